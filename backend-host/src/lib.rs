@@ -1,0 +1,1 @@
+//! The faultpad platform traits over libc on Linux.

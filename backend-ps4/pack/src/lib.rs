@@ -1,0 +1,1 @@
+//! Turns a linked ELF into a PS4 homebrew eboot.bin.

@@ -1,0 +1,1 @@
+//! The faultpad platform traits over the PS4's libkernel.

@@ -1,0 +1,1 @@
+//! The faultpad fault guard for C and C++.

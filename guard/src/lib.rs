@@ -1,0 +1,1 @@
+//! Catch SIGSEGV and other hardware faults as a Result.

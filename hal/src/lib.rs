@@ -1,0 +1,1 @@
+//! The platform traits, shared types and jump behind the faultpad fault guard.

@@ -1,0 +1,1 @@
+//! Conformance checks for libc and the PS4's libkernel.

@@ -1,0 +1,1 @@
+//! A test harness that records a crash and runs on.

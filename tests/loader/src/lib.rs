@@ -1,0 +1,1 @@
+//! Runs an eboot.bin on Linux against a stand-in libkernel.
