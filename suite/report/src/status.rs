@@ -1,0 +1,175 @@
+//! The words and counts that records are made of.
+
+use core::fmt;
+use core::ops::AddAssign;
+
+/// Declares an enum whose variants are words of the format.
+macro_rules! words {
+    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $word:literal,)+ }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum $name {
+            $($(#[$variant_doc])* $variant,)+
+        }
+
+        impl $name {
+            /// Every variant, in ascending order.
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
+            /// The word as a report spells it.
+            pub const fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $word,)+
+                }
+            }
+
+            /// The variant that a report spells this way.
+            pub fn from_word(word: &str) -> Option<Self> {
+                match word {
+                    $($word => Some(Self::$variant),)+
+                    _ => None,
+                }
+            }
+        }
+
+        impl core::fmt::Display for $name {
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                f.pad(self.as_str())
+            }
+        }
+    };
+}
+
+words! {
+    /// The verdict on a check, ordered from worst to best.
+    Status {
+        /// It faulted, and the run went on. Never a kind of `Fail`.
+        Crash = "crash",
+        /// Nothing was learned.
+        Skip = "skip",
+        /// It returned the wrong thing.
+        Fail = "fail",
+        /// It returned something not quite right.
+        Partial = "partial",
+        /// Every expectation held.
+        Pass = "pass",
+    }
+}
+
+words! {
+    /// Where a check's expectation comes from, ordered from weakest to strongest.
+    Provenance {
+        /// The author's own reasoning.
+        Assumed = "assumed",
+        /// Two or more implementations agree.
+        Implementations = "implementations",
+        /// The system that the platform derives from settles it.
+        Derived = "derived",
+        /// ISO C or POSIX.
+        Spec = "spec",
+        /// The vendor's documentation.
+        Documented = "documented",
+        /// Seen on real hardware.
+        Hardware = "hardware",
+    }
+}
+
+words! {
+    /// Why a supervisor gave up on a check.
+    Loss {
+        /// The check outlasted its time limit.
+        Timeout = "timeout",
+        /// A signal ended the process.
+        Signal = "signal",
+        /// The process exited.
+        Exit = "exit",
+    }
+}
+
+/// How many results had each status. A lost check has no result and is in no count.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    /// The first count.
+    pub pass: u64,
+    /// The second count.
+    pub partial: u64,
+    /// The third count.
+    pub fail: u64,
+    /// The fourth count.
+    pub skip: u64,
+    /// The fifth count.
+    pub crash: u64,
+    /// The sixth count, which only other probes use: checks that lacked an input.
+    pub pending: u64,
+}
+
+impl Tally {
+    /// Counts one more result.
+    pub fn record(&mut self, status: Status) {
+        *match status {
+            Status::Pass => &mut self.pass,
+            Status::Partial => &mut self.partial,
+            Status::Fail => &mut self.fail,
+            Status::Skip => &mut self.skip,
+            Status::Crash => &mut self.crash,
+        } += 1;
+    }
+
+    /// The counts in the order of a `tally` record.
+    pub const fn counts(&self) -> [u64; 6] {
+        [
+            self.pass,
+            self.partial,
+            self.fail,
+            self.skip,
+            self.crash,
+            self.pending,
+        ]
+    }
+
+    /// The sum of all counts.
+    pub fn total(&self) -> u64 {
+        self.counts().into_iter().fold(0, u64::saturating_add)
+    }
+}
+
+impl From<[u64; 6]> for Tally {
+    fn from([pass, partial, fail, skip, crash, pending]: [u64; 6]) -> Self {
+        Self {
+            pass,
+            partial,
+            fail,
+            skip,
+            crash,
+            pending,
+        }
+    }
+}
+
+impl AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        let (ours, theirs) = (self.counts(), other.counts());
+        *self = core::array::from_fn(|n| ours[n].saturating_add(theirs[n])).into();
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            pass,
+            partial,
+            fail,
+            skip,
+            crash,
+            pending,
+        } = self;
+        write!(
+            f,
+            "{pass} pass, {partial} partial, {fail} fail, {skip} skip, {crash} crash"
+        )?;
+        if *pending > 0 {
+            write!(f, ", {pending} pending")?;
+        }
+        Ok(())
+    }
+}
