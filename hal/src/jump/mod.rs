@@ -1,0 +1,44 @@
+//! The jump that every backend uses: save a caller's registers, and later return to it.
+//!
+//! Rust has no model of a function that returns twice, so there is no `setjmp` here. [`enter`]
+//! saves its caller's state and tail-calls the body. Either the body returns to that caller, or
+//! [`resume`] does. The compiler sees one call that returns once, and since `enter` leaves no
+//! frame, panics and debuggers walk straight from the body to the caller.
+
+#![allow(unsafe_code)]
+
+use core::ffi::c_void;
+
+cfg_if::cfg_if! {
+    if #[cfg(all(target_arch = "x86_64", target_pointer_width = "64", not(windows)))] {
+        mod x86_64;
+        use x86_64 as arch;
+    } else if #[cfg(all(target_arch = "aarch64", target_pointer_width = "64", not(windows)))] {
+        mod aarch64;
+        use aarch64 as arch;
+    } else {
+        compile_error!(
+            "faultpad's guard has no backend for this target. Build for x86-64 or AArch64 Linux \
+             (WSL or a container will do), depend on it only under \
+             `[target.'cfg(target_os = \"linux\")'.dependencies]`, or port it: see docs/porting.md."
+        );
+    }
+}
+
+pub(crate) use arch::ADDRESS_BITS;
+pub use arch::{Landing, call_on_stack, clear_flags, enter, resume};
+
+/// A function that [`enter`] or [`call_on_stack`] runs. Its result becomes theirs.
+pub type Body = unsafe extern "C-unwind" fn(data: *mut c_void) -> usize;
+
+impl Landing {
+    /// The address that the guarded call returns to.
+    pub fn pc(&self) -> usize {
+        self.pc
+    }
+
+    /// The caller's stack pointer once the guarded call has returned.
+    pub fn stack_pointer(&self) -> usize {
+        self.stack_pointer
+    }
+}
