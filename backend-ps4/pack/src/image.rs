@@ -1,0 +1,133 @@
+//! Lays a program out as a console wants it: one segment of code at address 0, then one of data,
+//! each starting on a 16 KiB page.
+//!
+//! Linkers assume 4 KiB pages, and code reaches its data by distance, so no part can move alone.
+//! The whole program slides instead, until the gap before its first writable byte meets a page
+//! boundary. That also makes room in front for the preamble.
+//!
+//! ```text
+//! 0                                      data_start
+//! | preamble | .. | constants and code | | parameters | .. | data | zeroed data |
+//! ```
+
+use crate::input::Input;
+use crate::{Error, parameters};
+
+/// The console's page size.
+pub const PAGE: u64 = 0x4000;
+
+/// Lies at address 0.
+pub const INTERPRETER: &[u8] = b"/libexec/ld-elf.so.1\0";
+/// The address of a function that only returns. Kyty calls `DT_INIT` without checking for it.
+pub const EMPTY_FUNCTION: u64 = 0x20;
+const RET: u8 = 0xC3;
+const PREAMBLE_SIZE: u64 = 0x30;
+
+/// A console takes no larger segment, and the small code model reaches no further.
+const SIZE_LIMIT: u64 = (1 << 31) - PAGE;
+/// How many zeros the output may hold that the input did not.
+const PADDING_LIMIT: u64 = 64 << 20;
+
+/// The program's memory, before relocation.
+pub struct Image {
+    /// From address 0 to the last byte that the file must hold.
+    pub stored: Vec<u8>,
+    pub data_start: u64,
+    pub end: u64,
+    /// The address of the room for the process parameters.
+    pub parameters: u64,
+    pub shift: i64,
+}
+
+impl Image {
+    pub fn lay_out(input: &Input) -> Result<Self, Error> {
+        let step = alignment(input)?;
+        let code_count = (input.segments.iter()).take_while(|segment| !segment.writable).count();
+        let (code, data) = input.segments.split_at(code_count);
+        if data.iter().any(|data| data.writable && data.executable) {
+            return Err(Error::Layout(
+                "a segment is both writable and executable; link without -N, and keep code out of data sections",
+            ));
+        }
+        let (Some(last_code), true) = (code.last(), data.iter().all(|data| data.writable)) else {
+            return Err(Error::Layout(
+                "code or constants lie after writable data; link with the default script and code model",
+            ));
+        };
+
+        // Until `shift` is known, addresses are the input's.
+        let start = code[0].start;
+        let boundary = last_code.end.next_multiple_of(step);
+        if data.first().is_some_and(|first| first.start < boundary) {
+            return Err(Error::Layout(
+                "code and data share a page; link with -z max-page-size=0x4000",
+            ));
+        }
+        let mut parameters = boundary;
+        for segment in data {
+            if parameters + parameters::SIZE <= segment.start {
+                break;
+            }
+            // With no gap anywhere they follow the zeroed data, which the file must then hold.
+            parameters = segment.end.next_multiple_of(16);
+        }
+        let parameters_end = parameters + parameters::SIZE;
+        let mut stored_end = parameters_end;
+        let mut end = parameters_end;
+        let mut contents_size = 0;
+        for segment in &input.segments {
+            let size = segment.contents.len() as u64;
+            stored_end = stored_end.max(segment.start + size);
+            end = end.max(segment.end);
+            contents_size += size;
+        }
+        if end - start > SIZE_LIMIT {
+            return Err(Error::Layout("it takes 2 GiB of memory or more"));
+        }
+        if stored_end - start - contents_size > PADDING_LIMIT {
+            return Err(Error::Layout(
+                "the eboot would hold over 64 MiB of padding; link with the default script and -z max-page-size=0x8000",
+            ));
+        }
+
+        let data_start = (PREAMBLE_SIZE + boundary - start).next_multiple_of(PAGE);
+        let slide = |address| address + data_start - boundary;
+        let mut stored = vec![0; slide(stored_end) as usize];
+        stored[..INTERPRETER.len()].copy_from_slice(INTERPRETER);
+        stored[EMPTY_FUNCTION as usize..PREAMBLE_SIZE as usize].fill(RET);
+        for segment in &input.segments {
+            stored[slide(segment.start) as usize..][..segment.contents.len()]
+                .copy_from_slice(segment.contents);
+        }
+        Ok(Self {
+            stored,
+            data_start,
+            end: slide(end),
+            parameters: slide(parameters),
+            shift: data_start.cast_signed() - boundary.cast_signed(),
+        })
+    }
+
+    /// Where an address of the input now lies. Addends may point anywhere, so this wraps.
+    pub fn address(&self, linked: u64) -> u64 {
+        linked.wrapping_add_signed(self.shift)
+    }
+
+    /// The word at an address, unless it lies in the zeroed data.
+    pub fn word(&mut self, address: u64) -> Option<&mut [u8; 8]> {
+        self.stored.get_mut(address as usize..)?.first_chunk_mut()
+    }
+}
+
+/// The step by which the program can slide and keep everything in it aligned.
+fn alignment(input: &Input) -> Result<u64, Error> {
+    if input.section_alignment > PAGE {
+        return Err(Error::Layout(
+            "a variable or function asks for an alignment above the 16 KiB of a page",
+        ));
+    }
+    // A segment's alignment may be only the linker's idea of a page, so a larger one is no fault.
+    let alignments = input.segments.iter().map(|segment| segment.alignment);
+    let strictest = alignments.fold(input.section_alignment, u64::max);
+    Ok(strictest.clamp(16, PAGE).next_power_of_two())
+}

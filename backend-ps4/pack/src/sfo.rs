@@ -1,0 +1,70 @@
+//! `param.sfo`, with the keys of OpenOrbis's samples, in the layout that shadPS4 reads
+//! (`src/core/file_format/psf.h`).
+
+use crate::bytes::Put;
+use crate::{Error, Options};
+
+const HEADER_SIZE: usize = 20;
+const VERSION: u32 = 0x101;
+const FORMAT_TEXT: u16 = 0x0204;
+const FORMAT_INTEGER: u16 = 0x0404;
+const TITLE_CAPACITY: usize = 128;
+
+enum Value<'a> {
+    Integer(u32),
+    /// With the room kept for it and its terminator.
+    Text(&'a str, usize),
+}
+
+pub fn encode(Options { title, title_id, .. }: &Options) -> Result<Vec<u8>, Error> {
+    if !(1..TITLE_CAPACITY).contains(&title.len()) || title.contains(char::is_control) {
+        return Err(Error::Title(title.clone()));
+    }
+    let (letters, digits) = title_id.as_bytes().split_at(title_id.len().min(4));
+    if digits.len() != 5
+        || !letters.iter().all(u8::is_ascii_uppercase)
+        || !digits.iter().all(u8::is_ascii_digit)
+    {
+        return Err(Error::TitleId(title_id.clone()));
+    }
+    let content_id = format!("IV0000-{title_id}_00-FAULTPAD00000000");
+    let sorted_entries = [
+        ("APP_TYPE", Value::Integer(1)),
+        ("APP_VER", Value::Text("01.00", 8)),
+        ("ATTRIBUTE", Value::Integer(0)),
+        ("CATEGORY", Value::Text("gd", 4)),
+        ("CONTENT_ID", Value::Text(&content_id, 48)),
+        ("DOWNLOAD_DATA_SIZE", Value::Integer(0)),
+        ("SYSTEM_VER", Value::Integer(0)),
+        ("TITLE", Value::Text(title, TITLE_CAPACITY)),
+        ("TITLE_ID", Value::Text(title_id, 12)),
+        ("VERSION", Value::Text("01.00", 8)),
+    ];
+
+    let (mut index, mut keys, mut values) = (Vec::new(), Vec::new(), Vec::new());
+    for (key, value) in &sorted_entries {
+        let offset = values.len();
+        let (format, length) = match *value {
+            Value::Integer(number) => {
+                values.u32(number);
+                (FORMAT_INTEGER, 4)
+            }
+            Value::Text(text, capacity) => {
+                values.bytes(text.as_bytes()).zeros(capacity - text.len());
+                (FORMAT_TEXT, text.len() + 1)
+            }
+        };
+        index.u16(keys.len() as u16).u16(format).u32(length as u32);
+        index.u32((values.len() - offset) as u32).u32(offset as u32);
+        keys.bytes(key.as_bytes()).zeros(1);
+    }
+    let keys_offset = HEADER_SIZE + index.len();
+    let values_offset = keys_offset + keys.align(4).len();
+
+    let mut file = b"\0PSF".to_vec();
+    file.u32(VERSION).u32(keys_offset as u32);
+    file.u32(values_offset as u32);
+    file.u32(sorted_entries.len() as u32);
+    file.bytes(&index).bytes(&keys).bytes(&values);
+    Ok(file)
+}
