@@ -24,7 +24,7 @@ mod symbol;
 
 pub use fault::{Cause, Fault};
 pub use pad::{Pad, PadState, Pads};
-pub use platform::{Action, FaultPlatform, Interruption, PlatformError, Strays};
+pub use platform::{Action, FaultPlatform, Interruption, PlatformError, StrayPolicy};
 pub use probe::{Access, Location, ProbePlatform, ThreadEntry, WriteError};
 pub use signal::{Signal, Signals};
 pub use symbol::{Binding, Symbol, is_callable};

@@ -28,7 +28,7 @@ pub unsafe trait FaultPlatform {
     type Mask: Copy;
 
     /// What becomes of a fault on a thread that has no pad.
-    const STRAYS: Strays;
+    const STRAYS: StrayPolicy;
 
     /// Finds the primitives, and fails unless sigaction works and threads can be told apart.
     ///
@@ -108,7 +108,7 @@ pub enum Action<Trap> {
 
 /// What becomes of a fault on a thread that has no pad.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Strays {
+pub enum StrayPolicy {
     /// It goes to the previous handler.
     PassOn,
     /// The guard counts it and ends that thread, unless the thread installed the guard.

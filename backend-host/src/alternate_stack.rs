@@ -1,0 +1,91 @@
+//! The stack that handlers run on, so that they still can when the thread's own is gone.
+
+use std::ops::Range;
+use std::ptr::{self, NonNull};
+
+use faultpad_hal::{Access, PlatformError, ProbePlatform};
+
+use crate::{Host, last_error};
+
+/// Room beyond the kernel's frame. The program's own handlers run here too, and pages that are
+/// never touched cost nothing.
+const HANDLER_BYTES: usize = 256 << 10;
+const GUARD_BYTES: usize = 64 << 10;
+
+/// From the kernel's include/uapi/linux/signal.h.
+const SS_AUTODISARM: libc::c_int = 1 << 31;
+const DISABLED: libc::stack_t =
+    libc::stack_t { ss_sp: ptr::null_mut(), ss_flags: libc::SS_DISABLE, ss_size: 0 };
+
+/// An alternate stack of ours, above its guard pages.
+#[derive(Clone, Copy)]
+pub struct AlternateStack {
+    mapping: NonNull<u8>,
+    length: usize,
+}
+
+impl AlternateStack {
+    /// Gives the calling thread one, unless it has its own, which stays untouched.
+    pub fn install_if_missing() -> Result<Option<Self>, PlatformError> {
+        if current().ss_flags & libc::SS_DISABLE == 0 {
+            return Ok(None);
+        }
+        // SAFETY: this only reads the auxiliary vector, and gives 0 where the kernel has no figure.
+        let frame = unsafe { libc::getauxval(libc::AT_MINSIGSTKSZ) } as usize;
+        let length = GUARD_BYTES + (frame + HANDLER_BYTES).next_multiple_of(GUARD_BYTES);
+        let stack = Self { mapping: Host::map(length)?, length };
+        stack.install().map(|()| Some(stack)).inspect_err(|_| {
+            // SAFETY: no handler is running on a stack that was never installed.
+            unsafe { stack.release() }
+        })
+    }
+
+    fn install(self) -> Result<(), PlatformError> {
+        // SAFETY: the mapping is new, and stays until `release` has taken it from the kernel.
+        unsafe {
+            Host::protect(self.mapping, GUARD_BYTES, Access::None)?;
+            match libc::sigaltstack(&self.description(), ptr::null_mut()) {
+                0 => Ok(()),
+                _ => Err(last_error("sigaltstack failed")),
+            }
+        }
+    }
+
+    fn description(self) -> libc::stack_t {
+        let ss_sp = self.mapping.as_ptr().wrapping_add(GUARD_BYTES).cast();
+        libc::stack_t { ss_sp, ss_flags: 0, ss_size: self.length - GUARD_BYTES }
+    }
+
+    /// # Safety
+    ///
+    /// The calling thread installed it, is not running on it, and releases it once.
+    pub unsafe fn release(self) {
+        // SAFETY: by then the kernel no longer knows the stack, and nothing else ever did.
+        unsafe {
+            if current().ss_sp == self.description().ss_sp {
+                libc::sigaltstack(&DISABLED, ptr::null_mut());
+            }
+            Host::unmap(self.mapping, self.length);
+        }
+    }
+}
+
+fn current() -> libc::stack_t {
+    let mut stack = DISABLED;
+    // SAFETY: a query that writes only `stack`.
+    unsafe { libc::sigaltstack(ptr::null(), &mut stack) };
+    stack
+}
+
+/// The addresses of the stack that a signal's context names. Empty if it names none.
+pub fn span(stack: &libc::stack_t) -> Range<usize> {
+    stack.ss_sp.addr()..stack.ss_sp.addr().wrapping_add(stack.ss_size)
+}
+
+/// Puts back a stack that the kernel takes away for the length of a handler.
+pub fn rearm(at_the_fault: &libc::stack_t) {
+    if at_the_fault.ss_flags & SS_AUTODISARM != 0 {
+        // SAFETY: this is the stack that the thread had a moment ago.
+        unsafe { libc::sigaltstack(at_the_fault, ptr::null_mut()) };
+    }
+}

@@ -1,0 +1,85 @@
+//! Layouts from the kernel's arch/x86/include/uapi/asm/sigcontext.h.
+
+use std::arch::asm;
+use std::arch::x86_64::__cpuid_count;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use faultpad_hal::Cause;
+use libc::{c_int, ucontext_t};
+
+/// Where a signal frame's XSAVE area holds PKRU, or 0 without protection keys.
+static PKRU_OFFSET: AtomicUsize = AtomicUsize::new(0);
+const PKRU_COMPONENT: u32 = 9;
+
+fn register(context: &ucontext_t, index: c_int) -> usize {
+    context.uc_mcontext.gregs[index as usize] as usize
+}
+
+pub fn pc(context: &ucontext_t) -> usize {
+    register(context, libc::REG_RIP)
+}
+
+pub fn stack_pointer(context: &ucontext_t) -> usize {
+    register(context, libc::REG_RSP)
+}
+
+pub fn access(context: &ucontext_t) -> Cause {
+    const PAGE_FAULT: usize = 14;
+    const WRITE: usize = 1 << 1;
+    const FETCH: usize = 1 << 4;
+    match (register(context, libc::REG_TRAPNO), register(context, libc::REG_ERR)) {
+        (PAGE_FAULT, error) if error & FETCH != 0 => Cause::Execute,
+        (PAGE_FAULT, error) if error & WRITE != 0 => Cause::Write,
+        (PAGE_FAULT, _) => Cause::Read,
+        _ => Cause::Access,
+    }
+}
+
+pub fn is_returning_from_raise(context: &ucontext_t, signal: c_int) -> bool {
+    // The result has replaced the call's number, but its arguments are still there.
+    let argument = |index| register(context, index) as c_int;
+    // SAFETY: `gettid` takes nothing and cannot fail.
+    let thread = unsafe { libc::syscall(libc::SYS_gettid) } as c_int;
+    let killed = argument(libc::REG_RSI) == thread && argument(libc::REG_RDX) == signal;
+    let unmasked = argument(libc::REG_RDI) == libc::SIG_SETMASK && argument(libc::REG_R10) == 8;
+    register(context, libc::REG_RAX) == 0 && (killed || unmasked)
+}
+
+/// Moves the context's pointer into its own signal frame, once the frame has been copied.
+pub fn relocate(context: &mut ucontext_t, distance: isize) {
+    let state = &mut context.uc_mcontext.fpregs;
+    *state = state.wrapping_byte_offset(distance);
+}
+
+/// Asks the processor now, because under a hypervisor `cpuid` costs more than a fault.
+pub fn prepare() {
+    const KEYS_ENABLED: u32 = 1 << 4;
+    if __cpuid_count(0, 0).eax >= 0xD && __cpuid_count(7, 0).ecx & KEYS_ENABLED != 0 {
+        PKRU_OFFSET.store(__cpuid_count(0xD, PKRU_COMPONENT).ebx as usize, Relaxed);
+    }
+}
+
+/// The kernel gives a handler the default key rights, and only a return would undo that.
+pub fn restore_protection_keys(context: &ucontext_t) {
+    const MAGIC: (usize, u32) = (464, 0x4650_5853);
+    const SAVED_COMPONENTS: usize = 512;
+    let (area, offset) = (context.uc_mcontext.fpregs.cast::<u8>(), PKRU_OFFSET.load(Relaxed));
+    if offset == 0 || area.is_null() {
+        return;
+    }
+    // SAFETY: the first 512 bytes are always there, the magic number says that the header is, and
+    // the header says that PKRU is. An offset was stored only where the instructions exist.
+    unsafe {
+        let word = |at| area.add(at).cast::<u32>().read();
+        if word(MAGIC.0) != MAGIC.1 {
+            return;
+        }
+        let saved = word(SAVED_COMPONENTS) & (1 << PKRU_COMPONENT) != 0;
+        let rights = if saved { word(offset) } else { 0 };
+        let current: u32;
+        asm!("rdpkru", in("ecx") 0, out("eax") current, out("edx") _, options(nomem, nostack));
+        if current != rights {
+            asm!("wrpkru", in("eax") rights, in("ecx") 0, in("edx") 0, options(nostack));
+        }
+    }
+}

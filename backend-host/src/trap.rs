@@ -1,0 +1,69 @@
+//! One delivered signal, and its translation into a fault.
+
+use faultpad_hal::{Cause, Fault, Interruption, Signal};
+
+use crate::context;
+
+// From the kernel's include/uapi/asm-generic/siginfo.h. The `libc` crate lacks them on Linux.
+const FPE_INTDIV: i32 = 1;
+const FPE_INTOVF: i32 = 2;
+
+/// A signal that is being handled.
+pub struct Trap {
+    pub(crate) signal: Signal,
+    pub(crate) info: *mut libc::siginfo_t,
+    pub(crate) context: *mut libc::ucontext_t,
+}
+
+impl Trap {
+    fn info(&self) -> &libc::siginfo_t {
+        // SAFETY: a `Trap` exists only inside the handler that the kernel gave this pointer to.
+        unsafe { &*self.info }
+    }
+
+    pub(crate) fn context(&self) -> &libc::ucontext_t {
+        // SAFETY: as for `info`.
+        unsafe { &*self.context }
+    }
+
+    /// Whether something other than the interrupted instruction raised it.
+    pub(crate) fn was_sent(&self) -> bool {
+        match (self.signal, self.info().si_code) {
+            (Signal::Bus, libc::BUS_MCEERR_AO) | (Signal::Trap, libc::TRAP_PERF) => true,
+            (_, code) => code <= libc::SI_USER,
+        }
+    }
+
+    pub(crate) fn interruption(&self) -> Option<Interruption> {
+        if self.was_sent() && !self.is_own_abort() {
+            return None;
+        }
+        let context = self.context();
+        // SAFETY: this reads plain bytes, which are used only for signals that carry an address.
+        let touched = Some(unsafe { self.info().si_addr() }.addr());
+        let (cause, address) = match (self.signal, self.info().si_code) {
+            (Signal::Segv | Signal::Bus, libc::SI_KERNEL) => (Cause::Protection, None),
+            (Signal::Segv, _) => (context::access(context), touched),
+            (Signal::Bus, libc::BUS_ADRALN) => (Cause::Misaligned, touched.filter(|&at| at != 0)),
+            (Signal::Bus, _) => (Cause::Unbacked, touched),
+            (Signal::Ill, _) => (Cause::IllegalInstruction, None),
+            (Signal::Fpe, FPE_INTDIV | FPE_INTOVF) => (Cause::IntegerDivision, None),
+            (Signal::Fpe, _) => (Cause::Arithmetic, None),
+            (Signal::Trap, _) => (Cause::Breakpoint, None),
+            (Signal::Abrt, _) => (Cause::Abort, None),
+        };
+        Some(Interruption {
+            fault: Fault::new(self.signal, cause, address, Some(context::pc(context))),
+            stack_pointer: context::stack_pointer(context),
+        })
+    }
+
+    /// `abort` sends its signal, so the signal's code alone cannot tell it from a watchdog's.
+    fn is_own_abort(&self) -> bool {
+        self.signal == Signal::Abrt
+            && self.info().si_code == libc::SI_TKILL
+            // SAFETY: a signal with this code carries its sender, and `getpid` cannot fail.
+            && unsafe { self.info().si_pid() == libc::getpid() }
+            && context::is_returning_from_raise(self.context(), libc::SIGABRT)
+    }
+}
