@@ -1,4 +1,27 @@
-//! Writes, reads, verifies and compares OBS conformance reports.
+//! Writes, reads, verifies and compares `OBS|` conformance reports.
+//!
+//! ```
+//! # #[cfg(feature = "std")] {
+//! use faultpad_report::{IoSink, Outcome, Provenance, Status, Writer, read::Run};
+//!
+//! let mut log = b"an emulator's own chatter\n".to_vec();
+//! let mut writer = Writer::new(IoSink(&mut log));
+//! writer.attempt("035-libc/strlen", "libc", "strlen")?;
+//! writer.result("035-libc/strlen", Status::Crash, Some(0xb), "SIGSEGV", Provenance::Spec)?;
+//! writer.attempt("035-libc/qsort", "libc", "qsort")?;
+//!
+//! let run = Run::read(log.as_slice(), None)?;
+//! let outcomes: Vec<_> = run.checks().map(|check| check.outcome).collect();
+//! assert_eq!(outcomes, [Outcome::Crash, Outcome::Dangling]);
+//! # }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | none | [`Writer`] and [`id`], with no `std` and no allocator |
+//! | `std` (default) | `read`, `verify`, `diff` and `pretty` |
+//! | `views` | `compare` and `export` |
 
 #![cfg_attr(not(feature = "std"), no_std)]
 
@@ -8,9 +31,20 @@ mod status;
 mod writer;
 
 #[cfg(feature = "std")]
+pub mod diff;
+#[cfg(feature = "std")]
+pub mod pretty;
+#[cfg(feature = "std")]
+pub mod read;
+#[cfg(feature = "std")]
+pub mod text;
+#[cfg(feature = "std")]
+pub mod verify;
+
+#[cfg(feature = "std")]
 pub use sink::IoSink;
 pub use sink::{Sink, SinkError, WriteError};
-pub use status::{Loss, Provenance, Status, Tally};
+pub use status::{Loss, Outcome, Provenance, Status, Tally};
 pub use writer::{MAX_RECORD, Writer};
 
 /// The version of the format, the first field of `meta`.

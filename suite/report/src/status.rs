@@ -57,6 +57,56 @@ words! {
 }
 
 words! {
+    /// What a reader finds has become of a check, ordered from worst to best.
+    Outcome {
+        /// A `try` with no `res` and no `lost`: the process died, hung or was stopped there.
+        Dangling = "dangling",
+        /// It did not return, and a supervisor said why.
+        Lost = "lost",
+        /// See [`Status::Crash`].
+        Crash = "crash",
+        /// A status that this release does not know.
+        Unknown = "unknown",
+        /// It could have run, but lacked an input. Only other probes write this.
+        Pending = "pending",
+        /// See [`Status::Skip`].
+        Skip = "skip",
+        /// See [`Status::Fail`].
+        Fail = "fail",
+        /// See [`Status::Partial`].
+        Partial = "partial",
+        /// See [`Status::Pass`].
+        Pass = "pass",
+    }
+}
+
+impl Outcome {
+    /// The outcome of a `res` with this status word.
+    pub fn of_status(word: &str) -> Self {
+        Self::from_word(word)
+            .filter(|outcome| outcome.has_result())
+            .unwrap_or(Self::Unknown)
+    }
+
+    /// Whether the check has a `res`.
+    pub fn has_result(self) -> bool {
+        self > Self::Lost
+    }
+}
+
+impl From<Status> for Outcome {
+    fn from(status: Status) -> Self {
+        match status {
+            Status::Crash => Self::Crash,
+            Status::Skip => Self::Skip,
+            Status::Fail => Self::Fail,
+            Status::Partial => Self::Partial,
+            Status::Pass => Self::Pass,
+        }
+    }
+}
+
+words! {
     /// Where a check's expectation comes from, ordered from weakest to strongest.
     Provenance {
         /// The author's own reasoning.
@@ -104,14 +154,16 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// Counts one more result.
-    pub fn record(&mut self, status: Status) {
-        *match status {
-            Status::Pass => &mut self.pass,
-            Status::Partial => &mut self.partial,
-            Status::Fail => &mut self.fail,
-            Status::Skip => &mut self.skip,
-            Status::Crash => &mut self.crash,
+    /// Counts one more [`Status`], or an [`Outcome`] that has a count.
+    pub fn record(&mut self, outcome: impl Into<Outcome>) {
+        *match outcome.into() {
+            Outcome::Pass => &mut self.pass,
+            Outcome::Partial => &mut self.partial,
+            Outcome::Fail => &mut self.fail,
+            Outcome::Skip => &mut self.skip,
+            Outcome::Crash => &mut self.crash,
+            Outcome::Pending => &mut self.pending,
+            Outcome::Dangling | Outcome::Lost | Outcome::Unknown => return,
         } += 1;
     }
 

@@ -138,6 +138,11 @@ impl<S: Sink> Writer<S> {
         })
     }
 
+    /// `process`: the checks that follow ran in a fresh process, the `number`th that a supervisor started.
+    pub fn process(&mut self, number: u64) -> Written {
+        self.record("process", |line| line.count(number))
+    }
+
     /// `sectiontally`: closes a section.
     pub fn section_tally(&mut self, id: &str, tally: &Tally) -> Written {
         self.record("sectiontally", |line| line.text(id).tally(tally))

@@ -1,0 +1,78 @@
+//! The parts of a [`Run`].
+
+use std::ops::Range;
+
+#[cfg(doc)]
+use super::Run;
+use crate::Outcome;
+use crate::id::Kind;
+
+/// A section, which holds the checks that follow its record, whatever their ids.
+#[derive(Clone, Debug, Default)]
+pub struct Section {
+    /// Its id. It is empty for checks that come before any `section` record.
+    pub id: String,
+    /// Its title.
+    pub title: String,
+    /// What it is for.
+    pub purpose: String,
+    /// The positions of its checks, for [`Run::check`].
+    pub checks: Range<usize>,
+}
+
+/// How a check went before it went differently in a fresh process.
+#[derive(Clone, Debug)]
+pub struct Retry {
+    /// The first outcome.
+    pub first: String,
+    /// The first value.
+    pub value: String,
+    /// The first detail.
+    pub detail: String,
+}
+
+/// One check of a [`Run`]. Text that the report does not give is empty.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Check<'a> {
+    /// Its id.
+    pub id: &'a str,
+    /// The library that its `try` names.
+    pub library: &'a str,
+    /// The function that its `try` names.
+    pub symbol: &'a str,
+    /// What became of it.
+    pub outcome: Outcome,
+    /// The outcome's name, or the report's own word for an unknown status.
+    pub status: &'a str,
+    /// Why it was lost: `timeout`, `signal` or `exit`.
+    pub cause: &'a str,
+    /// The observed value.
+    pub value: &'a str,
+    /// The explanation.
+    pub detail: &'a str,
+    /// Where its expectation comes from.
+    pub provenance: &'a str,
+    /// The line of its last record.
+    pub line: u64,
+    /// Whether an earlier check had crashed in the same process.
+    pub after_crash: bool,
+}
+
+impl Check<'_> {
+    /// Whether this is a crash of the self-test or any outcome of a sweep case, which are no bad news.
+    pub fn is_expected(&self) -> bool {
+        match Kind::of(self.id) {
+            Kind::Ordinary => false,
+            Kind::SelfTest { .. } => self.outcome == Outcome::Crash,
+            Kind::Sweep { .. } => self.outcome != Outcome::Dangling,
+        }
+    }
+
+    /// Whether this is a bad result that an earlier crash in its process may have caused.
+    pub fn is_suspect(&self) -> bool {
+        use Outcome::{Crash, Dangling, Fail, Lost, Partial};
+        self.after_crash
+            && matches!(self.outcome, Partial | Fail | Crash | Lost | Dangling)
+            && !self.is_expected()
+    }
+}

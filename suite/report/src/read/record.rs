@@ -1,0 +1,237 @@
+//! One record, split into its fields.
+
+use crate::Tally;
+
+pub(super) const MARKER: &str = "OBS|";
+
+/// A record, borrowed from its line. Missing text fields are empty and extra ones are ignored.
+///
+/// `docs/OUTPUT.md` defines each field. Text is as the log had it: print it through
+/// [`Plain`](crate::text::Plain).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[expect(
+    missing_docs,
+    reason = "the fields are the format's, under the same names"
+)]
+pub enum Record<'a> {
+    /// Opens a run.
+    Meta {
+        version: u64,
+        sections: u64,
+        checks: u64,
+    },
+    /// Which build ran, and for which target.
+    Build { id: &'a str, target: &'a str },
+    /// How the probe was delivered, and to what.
+    Context { name: &'a str, basis: &'a str },
+    /// Whether faults are caught.
+    Guard { on: bool, detail: &'a str },
+    /// Opens a section.
+    Section {
+        id: &'a str,
+        title: &'a str,
+        purpose: &'a str,
+    },
+    /// A call is about to be made.
+    Try {
+        id: &'a str,
+        library: &'a str,
+        symbol: &'a str,
+    },
+    /// The verdict on a check. See [`Outcome::of_status`](crate::Outcome::of_status) and [`parse_value`].
+    Res {
+        id: &'a str,
+        status: &'a str,
+        value: &'a str,
+        detail: &'a str,
+        provenance: &'a str,
+    },
+    /// A number with no verdict.
+    Measure {
+        id: &'a str,
+        symbol: &'a str,
+        quantity: &'a str,
+        value: &'a str,
+        unit: &'a str,
+    },
+    /// Why a `try` never returned.
+    Lost {
+        id: &'a str,
+        cause: &'a str,
+        value: &'a str,
+        detail: &'a str,
+    },
+    /// How a check went before it went differently in a fresh process.
+    Retry {
+        id: &'a str,
+        first: &'a str,
+        value: &'a str,
+        detail: &'a str,
+    },
+    /// The checks that follow ran in a fresh process.
+    Process,
+    /// Whether a symbol is `present` or `absent`.
+    Sym {
+        library: &'a str,
+        symbol: &'a str,
+        state: &'a str,
+    },
+    /// Closes a section.
+    SectionTally { id: &'a str, tally: Tally },
+    /// The counts of the whole run.
+    Tally(Tally),
+    /// Closes a run.
+    End { channel: &'a str },
+    /// Any other kind, with its fields still joined by `|`.
+    Other { kind: &'a str, fields: &'a str },
+}
+
+/// What is wrong with a line that should have been a record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Damage {
+    /// A field that the record cannot do without is empty.
+    #[error("the record has no {0}")]
+    Missing(&'static str),
+    /// A count is not a decimal number.
+    #[error("a count in the record is missing or is not a decimal number")]
+    Count,
+    /// The log stops in the middle of a line.
+    #[error("the log stops in this record, before its line feed")]
+    Torn,
+    /// The line holds several records with only carriage returns between them.
+    #[error("records are separated by carriage returns alone; save the log with LF or CRLF")]
+    CarriageReturns,
+    /// The line is longer than [`MAX_LINE`](super::MAX_LINE), and was skipped unread.
+    #[error("skipped, because it is longer than {} MiB", super::MAX_LINE >> 20)]
+    Overlong,
+}
+
+/// The number in a value field such as `0xb`.
+pub fn parse_value(value: &str) -> Option<u64> {
+    u64::from_str_radix(value.strip_prefix("0x")?, 16).ok()
+}
+
+impl<'a> Record<'a> {
+    /// Splits a clean line that starts with `OBS|`. For lines out of a log, use a [`Scanner`](super::Scanner).
+    pub fn parse(line: &'a str) -> Result<Self, Damage> {
+        let mut f = Fields(line.strip_prefix(MARKER).unwrap_or_default());
+        Ok(match f.required("kind")? {
+            "try" => Self::Try {
+                id: f.required("id")?,
+                library: f.text(),
+                symbol: f.text(),
+            },
+            "res" => Self::Res {
+                id: f.required("id")?,
+                status: f.required("status")?,
+                value: f.text(),
+                detail: f.text(),
+                provenance: f.text(),
+            },
+            "meta" => Self::Meta {
+                version: f.count()?,
+                sections: f.count()?,
+                checks: f.count()?,
+            },
+            "build" => Self::Build {
+                id: f.text(),
+                target: f.text(),
+            },
+            "context" => Self::Context {
+                name: f.text(),
+                basis: f.text(),
+            },
+            "guard" => Self::Guard {
+                on: f.text() == "on",
+                detail: f.text(),
+            },
+            "section" => Self::Section {
+                id: f.required("id")?,
+                title: f.text(),
+                purpose: f.text(),
+            },
+            "measure" => Self::Measure {
+                id: f.text(),
+                symbol: f.text(),
+                quantity: f.text(),
+                value: f.text(),
+                unit: f.text(),
+            },
+            "lost" => Self::Lost {
+                id: f.required("id")?,
+                cause: f.text(),
+                value: f.text(),
+                detail: f.text(),
+            },
+            "retry" => Self::Retry {
+                id: f.required("id")?,
+                first: f.text(),
+                value: f.text(),
+                detail: f.text(),
+            },
+            "process" => Self::Process,
+            "sym" => Self::Sym {
+                library: f.text(),
+                symbol: f.required("symbol")?,
+                state: f.text(),
+            },
+            "sectiontally" => Self::SectionTally {
+                id: f.required("id")?,
+                tally: f.tally()?,
+            },
+            "tally" => Self::Tally(f.tally()?),
+            "end" => Self::End { channel: f.text() },
+            kind => Self::Other { kind, fields: f.0 },
+        })
+    }
+
+    /// Whether what this says about a check holds even if `line` lost its tail.
+    pub(super) fn survives_tear(&self, line: &str) -> bool {
+        let whole_fields = line.matches('|').count().saturating_sub(2);
+        match self {
+            Self::Try { .. } | Self::Section { .. } => whole_fields >= 1,
+            Self::Res { .. } | Self::Lost { .. } | Self::Retry { .. } => whole_fields >= 3,
+            Self::End { channel } => !channel.is_empty(),
+            _ => false,
+        }
+    }
+}
+
+/// The fields that are still to be read.
+struct Fields<'a>(&'a str);
+
+impl<'a> Fields<'a> {
+    #[inline]
+    fn text(&mut self) -> &'a str {
+        let end = memchr::memchr(b'|', self.0.as_bytes()).unwrap_or(self.0.len());
+        let (field, rest) = self.0.split_at(end);
+        self.0 = rest.strip_prefix('|').unwrap_or(rest);
+        field
+    }
+
+    #[inline]
+    fn required(&mut self, name: &'static str) -> Result<&'a str, Damage> {
+        Some(self.text())
+            .filter(|field| !field.is_empty())
+            .ok_or(Damage::Missing(name))
+    }
+
+    fn count(&mut self) -> Result<u64, Damage> {
+        self.text().parse().map_err(|_| Damage::Count)
+    }
+
+    /// Four counts, and up to two more. What follows them and is no number is a newer field.
+    fn tally(&mut self) -> Result<Tally, Damage> {
+        let mut counts = [0; 6];
+        for (position, slot) in counts.iter_mut().enumerate() {
+            match self.count() {
+                Ok(count) => *slot = count,
+                Err(damage) if position < 4 => return Err(damage),
+                Err(_) => break,
+            }
+        }
+        Ok(counts.into())
+    }
+}

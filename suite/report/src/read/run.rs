@@ -1,0 +1,384 @@
+//! What the records of one run add up to.
+
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+use std::io::Read;
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::path::Path;
+
+use hashbrown::{DefaultHashBuilder, HashTable};
+
+use super::{Check, Collector, Counts, Damage, Error, Origin, Record, Retry, Section, collect};
+use crate::text::{Count, Plain};
+use crate::{Outcome, Tally};
+
+/// One run of a suite. Read it from a log, or start with `default` and [`push`](Self::push) records.
+#[derive(Debug, Default)]
+pub struct Run {
+    /// Where in its log it was found.
+    pub origin: Origin,
+    /// How many checks `meta` announced, if there was a `meta`.
+    pub announced: Option<u64>,
+    /// The build id, or empty.
+    pub build: String,
+    /// The build's target, or empty.
+    pub target: String,
+    /// `<delivery>/<generation>`, or empty.
+    pub context: String,
+    /// Whether the guard was on, and what it said.
+    pub guard: Option<(bool, String)>,
+    /// The `tally` record, if there was one.
+    pub tally: Option<Tally>,
+    /// Whether it reached `end`.
+    pub ended: bool,
+    /// The `retry` records, by check id.
+    pub retries: BTreeMap<String, Retry>,
+    /// The state that `sym` records give each library and symbol.
+    pub symbols: BTreeMap<(String, String), String>,
+    /// The lines that could not be read.
+    pub damage: Vec<(u64, Damage)>,
+    sections: Vec<Section>,
+    entries: Vec<Entry>,
+    /// The text of all checks, in one allocation.
+    text: String,
+    /// The latest entry of each id, with the id's hash so that growing touches no text.
+    index: HashTable<(u32, u32)>,
+    hasher: DefaultHashBuilder,
+    /// For an entry that repeats an id, the worst of the earlier ones.
+    repeats: BTreeMap<usize, usize>,
+    crashed_in_process: bool,
+}
+
+#[derive(Debug)]
+struct Entry {
+    /// Id, library and symbol.
+    call: Packed<3>,
+    /// Status or cause, value, detail and provenance.
+    answer: Packed<4>,
+    line: u64,
+    outcome: Outcome,
+    after_crash: bool,
+    /// A later entry has the same id.
+    superseded: bool,
+}
+
+/// Adjacent fields in [`Run::text`].
+#[derive(Debug)]
+struct Packed<const N: usize> {
+    start: usize,
+    lengths: [u32; N],
+}
+
+impl<const N: usize> Packed<N> {
+    fn store(text: &mut String, fields: [&str; N]) -> Self {
+        let start = text.len();
+        text.extend(fields);
+        Self {
+            start,
+            lengths: fields.map(|field| field.len() as u32),
+        }
+    }
+
+    fn first<'a>(&self, text: &'a str) -> &'a str {
+        &text[self.start..self.start + self.lengths[0] as usize]
+    }
+
+    fn load<'a>(&self, text: &'a str) -> [&'a str; N] {
+        let mut end = self.start;
+        self.lengths.map(|length| {
+            let start = end;
+            end += length as usize;
+            &text[start..end]
+        })
+    }
+}
+
+impl Run {
+    /// Reads the `wanted` run of a log, or its last.
+    pub fn read(log: impl Read, wanted: Option<NonZeroUsize>) -> Result<Self, Error> {
+        let (run, origin) = collect(log, wanted)?;
+        Ok(Self { origin, ..run })
+    }
+
+    /// Reads the last run of a file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::read(std::fs::File::open(path)?, None)
+    }
+
+    /// Adds the next record, found on this line.
+    pub fn push(&mut self, line: u64, record: &Record<'_>) {
+        match *record {
+            Record::Try {
+                id,
+                library,
+                symbol,
+            } => {
+                self.begin(line, [id, library, symbol]);
+            }
+            Record::Res {
+                id,
+                status,
+                value,
+                detail,
+                provenance,
+            } => {
+                let outcome = Outcome::of_status(status);
+                self.settle(line, id, outcome, [status, value, detail, provenance]);
+                self.crashed_in_process |= outcome == Outcome::Crash;
+            }
+            Record::Lost {
+                id,
+                cause,
+                value,
+                detail,
+            } => {
+                self.settle(line, id, Outcome::Lost, [cause, value, detail, ""]);
+                self.crashed_in_process = false;
+            }
+            Record::Process => self.crashed_in_process = false,
+            Record::Retry {
+                id,
+                first,
+                value,
+                detail,
+            } => {
+                let retry = Retry {
+                    first: first.into(),
+                    value: value.into(),
+                    detail: detail.into(),
+                };
+                self.retries.insert(id.into(), retry);
+            }
+            Record::Section { id, title, purpose } => self.sections.push(Section {
+                id: id.into(),
+                title: title.into(),
+                purpose: purpose.into(),
+                checks: self.len()..self.len(),
+            }),
+            Record::Sym {
+                library,
+                symbol,
+                state,
+            } => {
+                self.symbols
+                    .insert((library.into(), symbol.into()), state.into());
+            }
+            Record::Meta { checks, .. } => self.announced = Some(checks),
+            Record::Build { id, target } => (self.build, self.target) = (id.into(), target.into()),
+            Record::Context { name, .. } => self.context = name.into(),
+            Record::Guard { on, detail } => self.guard = Some((on, detail.into())),
+            Record::Tally(tally) => self.tally = Some(tally),
+            Record::End { .. } => self.ended = true,
+            Record::SectionTally { .. } | Record::Measure { .. } | Record::Other { .. } => {}
+        }
+    }
+
+    fn begin(&mut self, line: u64, call @ [id, ..]: [&str; 3]) -> usize {
+        let position = self.len();
+        let key = self.key(id);
+        let same_id = |&(other, at): &(u32, u32)| {
+            other == key && self.entries[at as usize].call.first(&self.text) == id
+        };
+        let slot = self
+            .index
+            .entry(spread(key), same_id, |&(key, _)| spread(key));
+        let latest = &mut slot.or_insert((key, position as u32)).into_mut().1;
+        let earlier = std::mem::replace(latest, position as u32) as usize;
+        if earlier != position {
+            self.entries[earlier].superseded = true;
+            self.repeats.insert(position, self.worst(earlier));
+        }
+        self.entries.push(Entry {
+            call: Packed::store(&mut self.text, call),
+            answer: Packed::store(&mut self.text, [""; 4]),
+            line,
+            outcome: Outcome::Dangling,
+            after_crash: self.crashed_in_process,
+            superseded: false,
+        });
+        match self.sections.last_mut() {
+            Some(section) => section.checks.end = position + 1,
+            None => self.sections.push(Section {
+                checks: 0..1,
+                ..Section::default()
+            }),
+        }
+        position
+    }
+
+    fn settle(&mut self, line: u64, id: &str, outcome: Outcome, answer: [&str; 4]) {
+        let open = self.latest(id, self.len().wrapping_sub(1));
+        let open = open.filter(|&at| self.entries[at].outcome == Outcome::Dangling);
+        let position = open.unwrap_or_else(|| self.begin(line, [id, "", ""]));
+        let entry = &mut self.entries[position];
+        (entry.line, entry.outcome) = (line, outcome);
+        entry.answer = Packed::store(&mut self.text, answer);
+    }
+
+    fn key(&self, id: &str) -> u32 {
+        self.hasher.hash_one(id) as u32
+    }
+
+    /// The latest entry with this id. A right `guess` saves the look-up and its cache misses.
+    fn latest(&self, id: &str, guess: usize) -> Option<usize> {
+        let is_it = |entry: &Entry| !entry.superseded && entry.call.first(&self.text) == id;
+        if self.entries.get(guess).is_some_and(is_it) {
+            return Some(guess);
+        }
+        let key = self.key(id);
+        let found = self.index.find(spread(key), |&(other, at)| {
+            other == key && is_it(&self.entries[at as usize])
+        });
+        found.map(|&(_, at)| at as usize)
+    }
+
+    /// The worst of this entry and the earlier ones with its id.
+    fn worst(&self, position: usize) -> usize {
+        let earlier = self.repeats.get(&position).copied();
+        earlier
+            .filter(|&at| self.entries[at].outcome < self.entries[position].outcome)
+            .unwrap_or(position)
+    }
+
+    /// The number of checks.
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// Whether there is no check.
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// The sections, in the report's order. Together they hold every check.
+    pub fn sections(&self) -> &[Section] {
+        &self.sections
+    }
+
+    /// The check at a position below [`len`](Self::len).
+    pub fn check(&self, position: usize) -> Check<'_> {
+        let entry @ &Entry {
+            line,
+            outcome,
+            after_crash,
+            ..
+        } = &self.entries[position];
+        let [id, library, symbol] = entry.call.load(&self.text);
+        let [word, value, detail, provenance] = entry.answer.load(&self.text);
+        let (status, cause) = if outcome.has_result() {
+            (word, "")
+        } else {
+            (outcome.as_str(), word)
+        };
+        Check {
+            id,
+            library,
+            symbol,
+            outcome,
+            status,
+            cause,
+            value,
+            detail,
+            provenance,
+            line,
+            after_crash,
+        }
+    }
+
+    /// Every check, in the report's order.
+    pub fn checks(&self) -> impl DoubleEndedIterator<Item = Check<'_>> {
+        (0..self.len()).map(|position| self.check(position))
+    }
+
+    /// The check with this id; the worst, if the id is repeated.
+    pub fn find(&self, id: &str) -> Option<Check<'_>> {
+        self.locate(id, 0).map(|position| self.check(position))
+    }
+
+    /// The position of what [`find`](Self::find) gives, quickly if that is `guess`.
+    pub(crate) fn locate(&self, id: &str, guess: usize) -> Option<usize> {
+        self.latest(id, guess).map(|position| self.worst(position))
+    }
+
+    /// For a range of positions, one for each id: that of its worst check.
+    pub(crate) fn distinct(&self, positions: Range<usize>) -> impl Iterator<Item = usize> {
+        positions
+            .filter(|&at| !self.entries[at].superseded)
+            .map(|at| self.worst(at))
+    }
+
+    /// How the checks at these positions went.
+    pub fn counts_in(&self, positions: Range<usize>) -> Counts {
+        self.entries[positions]
+            .iter()
+            .map(|entry| entry.outcome)
+            .collect()
+    }
+
+    /// How all checks went.
+    pub fn counts(&self) -> Counts {
+        self.counts_in(0..self.len())
+    }
+
+    /// The check in which the run died, if it did die in one.
+    pub fn died_in(&self) -> Option<Check<'_>> {
+        self.checks()
+            .next_back()
+            .filter(|check| !self.ended && check.outcome == Outcome::Dangling)
+    }
+
+    /// How many of the announced checks the report does not mention.
+    pub fn unreported(&self) -> u64 {
+        self.announced
+            .unwrap_or(0)
+            .saturating_sub(self.len() as u64)
+    }
+
+    /// What a user should know about how the log was read, safe to print.
+    pub fn notes(&self) -> Vec<String> {
+        const SHOWN: usize = 10;
+        let mut notes = Vec::from_iter(self.origin.note());
+        if self.announced.is_none() {
+            notes.push("the report has no meta record: the capture may have started late".into());
+        } else if self.ended && self.unreported() > 0 {
+            notes.push(format!(
+                "the log lacks {} that meta announces",
+                Count(self.unreported(), "check")
+            ));
+        }
+        let damage = self
+            .damage
+            .iter()
+            .map(|(line, damage)| format!("line {line}: {damage}"));
+        let repeats = self.repeats.keys().map(|&position| {
+            let Check { line, id, .. } = self.check(position);
+            format!(
+                "line {line}: {} is repeated; its worst outcome counts",
+                Plain(id)
+            )
+        });
+        notes.extend(damage.chain(repeats).take(SHOWN));
+        if let more @ 1.. = (self.damage.len() + self.repeats.len()).saturating_sub(SHOWN) {
+            notes.push(format!(
+                "and {more} more such lines, which `faultpad verify` lists"
+            ));
+        }
+        notes
+    }
+}
+
+/// The table takes its bucket from the low bits of a hash and its tag from the high ones.
+fn spread(key: u32) -> u64 {
+    u64::from(key) << 32 | u64::from(key)
+}
+
+impl Collector for Run {
+    fn record(&mut self, line: u64, record: &Record<'_>) {
+        self.push(line, record);
+    }
+
+    fn damage(&mut self, line: u64, damage: Damage) {
+        self.damage.push((line, damage));
+    }
+}
