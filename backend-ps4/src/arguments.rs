@@ -1,0 +1,95 @@
+//! The words of an options file, however an editor saved it.
+
+#![cfg(any(faultpad_eboot, test))]
+
+use core::char::{REPLACEMENT_CHARACTER, decode_utf16};
+use core::str;
+
+/// How many bytes of UTF-8 one byte of a file can become.
+pub const EXPANSION: usize = 3;
+
+/// Decodes UTF-16 with a byte-order mark, or else UTF-8, into a buffer [`EXPANSION`] times as long.
+/// What is neither becomes U+FFFD: harmless in a comment, and in a word it names no option or check.
+pub fn decode<'a>(file: &[u8], buffer: &'a mut [u8]) -> &'a str {
+    let mut length = 0;
+    let mut push = |character: char| length += character.encode_utf8(&mut buffer[length..]).len();
+    let unit: Option<fn([u8; 2]) -> u16> = match file {
+        [0xFF, 0xFE, ..] => Some(u16::from_le_bytes),
+        [0xFE, 0xFF, ..] => Some(u16::from_be_bytes),
+        _ => None,
+    };
+    if let Some(unit) = unit {
+        decode_utf16(file.as_chunks().0.iter().copied().map(unit))
+            .for_each(|character| push(character.unwrap_or(REPLACEMENT_CHARACTER)));
+    } else {
+        for chunk in file.utf8_chunks() {
+            let replacement = chunk.invalid().first().map(|_| REPLACEMENT_CHARACTER);
+            chunk.valid().chars().chain(replacement).for_each(&mut push);
+        }
+    }
+    str::from_utf8(&buffer[..length]).unwrap_or_default()
+}
+
+/// Splits at white space. `#` starts a comment, and quotes around a word are dropped: no option or
+/// check id holds a space, and `echo "--self-test"` in `cmd.exe` keeps them.
+pub fn words(text: &str) -> impl Iterator<Item = &str> + Clone {
+    // Besides the mark, which files joined together have anywhere: DOS's end of file, and padding.
+    let separates = |character: char| {
+        character.is_whitespace() || matches!(character, '\u{FEFF}' | '\x1A' | '\0')
+    };
+    text.split(['\n', '\r'])
+        .flat_map(move |line| line.split(separates).take_while(|word| !word.starts_with('#')))
+        .map(|word| word.trim_matches(['"', '\'']))
+        .filter(|word| !word.is_empty())
+}
+
+/// A console passes the program's path first. shadPS4 does so only if it has no arguments to pass.
+pub fn is_program_path(first_argument: &str) -> bool {
+    first_argument.starts_with('/')
+        || [".bin", ".elf", ".self"].iter().any(|ending| first_argument.ends_with(ending))
+}
+
+#[cfg(test)]
+mod tests {
+    extern crate std;
+
+    use std::vec::Vec;
+
+    use super::*;
+
+    const TEXT: &str = "# Grüße\n--self-test=3 --no-guard\n\n  020-memory\t# why\n\"010-a/b\"";
+    const WORDS: [&str; 4] = ["--self-test=3", "--no-guard", "020-memory", "010-a/b"];
+
+    #[track_caller]
+    fn assert_words(file: &[u8], expected: &[&str]) {
+        let mut buffer = std::vec![0; file.len() * EXPANSION];
+        assert_eq!(words(decode(file, &mut buffer)).collect::<Vec<_>>(), expected);
+    }
+
+    #[test]
+    fn every_way_of_saving_gives_the_same_words() {
+        for ending in ["\n", "\r\n", "\r"] {
+            let text = TEXT.replace('\n', ending);
+            let marked = std::format!("\u{FEFF}{text}{ending}\x1A");
+            assert_words(text.as_bytes(), &WORDS);
+            assert_words(marked.as_bytes(), &WORDS);
+            assert_words(&text.chars().map(|latin1| latin1 as u8).collect::<Vec<_>>(), &WORDS);
+            for bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+                assert_words(&marked.encode_utf16().flat_map(bytes).collect::<Vec<_>>(), &WORDS);
+            }
+        }
+    }
+
+    #[test]
+    fn damage_stays_visible_and_fits_the_buffer() {
+        assert_words(b"\xFD\xFD", &["\u{FFFD}\u{FFFD}"]);
+        assert_words(b"\xFF\xFE\x00\xD8", &["\u{FFFD}"]);
+        assert_words(b"", &[]);
+    }
+
+    #[test]
+    fn only_a_path_is_taken_for_the_program() {
+        assert!(is_program_path("/app0/eboot.bin") && is_program_path("eboot.bin"));
+        assert!(!is_program_path("--self-test") && !is_program_path("020-memory/map"));
+    }
+}
