@@ -57,6 +57,11 @@ pub enum Error {
         "the relocations are neither RELA nor RELR; link without -z rel and --pack-dyn-relocs=android"
     )]
     RelocationFormat,
+    /// Nothing is imported, so the program could neither write nor exit.
+    #[error(
+        "the program imports nothing: a linker drops imports from a PIE when told to ignore undefined symbols; link with -shared, or add -E (GNU ld) or -z dynamic-undefined-weak (lld)"
+    )]
+    NoImports,
     /// Undefined names that are not in the table of imports.
     #[error(
         "no library is known for {}; define what is your own, and name an import that the table lacks `__ps4_import.<library>.<name>`",

@@ -67,6 +67,9 @@ impl<'a> Relocations<'a> {
             let names = converter.unknown.into_iter().map(String::from);
             return Err(Error::UnknownImports(names.collect()));
         }
+        if converter.output.imports.is_empty() {
+            return Err(Error::NoImports);
+        }
         Ok(converter.output)
     }
 
