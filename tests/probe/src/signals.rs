@@ -1,0 +1,78 @@
+//! Scenarios about signals on one thread.
+
+use core::ffi::c_int;
+use core::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+use faultpad::hal::{Access, FaultPlatform, ProbePlatform};
+use faultpad_ps4::Ps4;
+
+use crate::{GUARD, catch, faults, import, install, say};
+
+/// A name, the code that faults, and its operand.
+type Way = (&'static str, fn(usize), usize);
+
+const WAYS: [Way; 8] = [
+    ("read", faults::read, 0x10),
+    ("write", faults::write, 0x20),
+    ("call", faults::call, 0x30),
+    ("non-canonical", faults::read, 1 << 63),
+    ("illegal", faults::illegal, 0),
+    ("divide", faults::divide, 0),
+    ("breakpoint", faults::breakpoint, 0),
+    ("wild-stack", faults::wild_stack, 0x48),
+];
+
+/// Raises every kind of fault `rounds` times over.
+pub fn each_fault(rounds: usize) {
+    install();
+    let mask = Ps4::mask(None);
+    for round in 1..=rounds {
+        for (name, provoke, operand) in WAYS {
+            let fault = catch(|| provoke(operand)).expect_err(name);
+            if round == rounds {
+                say(name, fault.summary());
+            }
+        }
+    }
+    say("mask-kept", mask.is_some() && Ps4::mask(None) == mask);
+}
+
+/// Raises the fault of this number outside any guarded call, on the thread that installed the guard.
+pub fn unguarded(way: usize) {
+    install();
+    let (_, provoke, operand) = WAYS[way];
+    provoke(operand);
+}
+
+/// A program that has a handler of its own, which mends a page and returns.
+pub fn own_handler(_: usize) {
+    const SIGSEGV: c_int = 11;
+    const PAGE: usize = Ps4::ABI.page_size;
+    static ADDRESS: AtomicUsize = AtomicUsize::new(0);
+    static MENDED: AtomicUsize = AtomicUsize::new(0);
+
+    fn protect(access: Access) {
+        let page = core::ptr::NonNull::new(ADDRESS.load(SeqCst) as *mut u8).expect("mapped");
+        // SAFETY: the page is this scenario's own.
+        unsafe { Ps4::protect(page, PAGE, access) }.expect("mprotect works");
+    }
+    extern "C" fn mend(_signal: c_int) {
+        protect(Access::Read);
+        MENDED.fetch_add(1, SeqCst);
+    }
+    let touch = || {
+        protect(Access::None);
+        faults::read(ADDRESS.load(SeqCst));
+    };
+
+    ADDRESS.store(Ps4::map(PAGE).expect("mmap works").expose_provenance().get(), SeqCst);
+    let sigaction = import!("sigaction": extern "C" fn(c_int, &[usize; 4], usize) -> c_int);
+    assert_eq!(sigaction(SIGSEGV, &[mend as *const () as usize, 0, 0, 0], 0), 0);
+    install();
+    touch();
+    say("mended-beside-the-guard", MENDED.load(SeqCst));
+    say("caught-afterwards", catch(touch).is_err());
+    GUARD.uninstall();
+    touch();
+    say("mended-in-all", MENDED.load(SeqCst));
+}

@@ -1,0 +1,127 @@
+//! Scenarios about many threads.
+
+use core::ffi::c_void;
+use core::hint::black_box;
+use core::ptr;
+use core::sync::atomic::Ordering::SeqCst;
+use core::sync::atomic::{AtomicBool, AtomicUsize};
+use core::time::Duration;
+
+use faultpad::Cause;
+use faultpad::hal::{FaultPlatform, ProbePlatform, ThreadEntry};
+use faultpad_ps4::Ps4;
+
+use crate::{GUARD, catch, faults, import, install, say};
+
+static ARRIVED: AtomicUsize = AtomicUsize::new(0);
+static FINISHED: AtomicUsize = AtomicUsize::new(0);
+static RIGHT: AtomicUsize = AtomicUsize::new(0);
+static RELEASED: AtomicBool = AtomicBool::new(false);
+
+fn spawn(entry: ThreadEntry, number: usize) {
+    // SAFETY: no entry here takes its argument for a pointer.
+    unsafe { Ps4::spawn_detached(entry, ptr::without_provenance_mut(number)) }.expect("a thread");
+}
+
+fn wait(nap: Duration, until: impl Fn() -> bool) {
+    while !until() {
+        Ps4::pause(nap);
+    }
+}
+
+/// Waits inside a guarded call to be released, then faults at an address of its own.
+extern "C" fn wait_armed(number: *mut c_void) -> *mut c_void {
+    let guarded = GUARD.pads().is_some();
+    let arrive = || {
+        ARRIVED.fetch_add(1, SeqCst);
+        wait(Duration::from_secs(1), || RELEASED.load(SeqCst));
+    };
+    if guarded {
+        let outcome = catch(|| (arrive(), faults::read(number.addr())));
+        let own = outcome.is_err_and(|fault| fault.address() == Some(number.addr()));
+        RIGHT.fetch_add(own.into(), SeqCst);
+    } else {
+        arrive();
+    }
+    FINISHED.fetch_add(1, SeqCst);
+    ptr::null_mut()
+}
+
+fn arm_threads(count: usize) {
+    (0..count).for_each(|number| spawn(wait_armed, number));
+    wait(Duration::from_millis(1), || ARRIVED.load(SeqCst) == count);
+}
+
+pub fn armed_at_once(count: usize) {
+    install();
+    arm_threads(count);
+    RELEASED.store(true, SeqCst);
+    wait(Duration::from_millis(1), || FINISHED.load(SeqCst) == count);
+    say("caught-their-own", RIGHT.load(SeqCst));
+    say("unguarded", GUARD.unguarded_calls());
+}
+
+/// Threads one after another. Each must start clean, catch a stack overflow, and then end in one
+/// of three ways: by returning, inside a guarded call, or by a fault with no pad.
+pub fn come_and_go(count: usize) {
+    extern "C" fn visit(number: *mut c_void) -> *mut c_void {
+        // SAFETY: the pads are this thread's.
+        let pads = Ps4::interrupted_pads().map(|pads| unsafe { pads.as_ref() });
+        let clean = pads.is_none_or(|pads| pads.innermost.get().is_null());
+        let overflow = catch(|| faults::overflow(faults::OVERFLOWING));
+        let named = overflow.is_err_and(|fault| fault.cause() == Cause::StackOverflow);
+        RIGHT.fetch_add((clean && named).into(), SeqCst);
+        FINISHED.fetch_add(1, SeqCst);
+        match number.addr() % 3 {
+            0 => {}
+            1 => _ = catch(|| import!("scePthreadExit": extern "C" fn(usize))(0)),
+            _ => faults::read(0),
+        }
+        ptr::null_mut()
+    }
+
+    install();
+    for number in 0..count {
+        spawn(visit, number);
+        let ended =
+            || FINISHED.load(SeqCst) > number && faultpad::strays().count >= (number + 1) / 3;
+        wait(Duration::from_micros(20), ended);
+    }
+    say("clean-and-caught", RIGHT.load(SeqCst));
+    say("strays", faultpad::strays().count);
+    say("unguarded", GUARD.unguarded_calls());
+    say("still-guarded", catch(|| faults::read(0)).is_err());
+}
+
+/// Times a clean guarded call on this thread alone, and then on later threads while `count` others
+/// are armed. The later ones found the registry that full, so they are the worst placed in it.
+pub fn time_arming(count: usize) {
+    const LATECOMERS: usize = 16;
+    static PICOSECONDS: AtomicUsize = AtomicUsize::new(0);
+
+    fn best_picoseconds() -> usize {
+        const CALLS: usize = 100_000;
+        let batch = |_| {
+            let start = Ps4::now();
+            (0..CALLS).for_each(|call| _ = black_box(catch(|| black_box(call))));
+            (Ps4::now() - start).as_nanos() as usize * 1000 / CALLS
+        };
+        (0..20).map(batch).min().unwrap_or(0)
+    }
+    extern "C" fn latecomer(_: *mut c_void) -> *mut c_void {
+        PICOSECONDS.fetch_add(best_picoseconds(), SeqCst);
+        FINISHED.fetch_add(1, SeqCst);
+        // Staying on gives the next one another handle.
+        wait(Duration::from_secs(1), || false);
+        ptr::null_mut()
+    }
+
+    install();
+    say("alone-ps", best_picoseconds());
+    arm_threads(count);
+    for number in 0..LATECOMERS {
+        spawn(latecomer, number);
+        wait(Duration::from_millis(5), || FINISHED.load(SeqCst) > number);
+    }
+    say("crowded-ps", PICOSECONDS.load(SeqCst) / LATECOMERS);
+}
