@@ -1,0 +1,196 @@
+//! Declaring checks, families, sections and suites.
+
+#![allow(unsafe_code)]
+
+use core::fmt;
+use core::time::Duration;
+
+use faultpad_report::Provenance;
+
+use crate::{Function, Outcome, PATIENCE, Probe, Subject};
+
+/// Sections in the order that they run, which is the ascending order of their ids.
+pub struct Suite {
+    pub(crate) build: &'static str,
+    pub(crate) sections: &'static [&'static Section],
+}
+
+impl Suite {
+    /// `build` goes in the `build` record, and tells this suite's reports from another's.
+    pub const fn new(build: &'static str, sections: &'static [&'static Section]) -> Self {
+        Self { build, sections }
+    }
+}
+
+/// Checks on one subject, in the order that they run.
+pub struct Section {
+    pub(crate) id: &'static str,
+    pub(crate) title: &'static str,
+    pub(crate) purpose: &'static str,
+    pub(crate) checks: &'static [Check],
+}
+
+impl Section {
+    /// A section with an id such as `035-libc`.
+    pub const fn new(
+        id: &'static str,
+        title: &'static str,
+        purpose: &'static str,
+        checks: &'static [Check],
+    ) -> Self {
+        Self { id, title, purpose, checks }
+    }
+}
+
+/// One check, or a family of them.
+#[derive(Clone, Copy)]
+pub struct Check {
+    pub(crate) slug: &'static str,
+    pub(crate) provenance: Provenance,
+    pub(crate) body: Body,
+    subject: &'static Subject,
+    alternatives: &'static [&'static Subject],
+    pub(crate) needs: &'static [&'static str],
+    pub(crate) needs_guard: bool,
+    /// How long the body may take on a worker. `None` runs it on the suite's thread.
+    pub(crate) deadline: Option<Duration>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Body {
+    One(fn(&Probe) -> Outcome),
+    Family(&'static dyn Table),
+}
+
+impl Check {
+    /// The check `<section>/<slug>`, which tests `function`, and is skipped where that is missing.
+    ///
+    /// # Safety
+    ///
+    /// The body runs under the guard, so it keeps the contract of
+    /// [`catch`](faultpad::Guard::catch), with every call of a [`Function`] a place that can fault.
+    /// In an eboot a panic abandons its frames in the same way.
+    pub const unsafe fn new<F>(
+        slug: &'static str,
+        function: &'static Function<F>,
+        provenance: Provenance,
+        body: fn(&Probe) -> Outcome,
+    ) -> Self {
+        Self::of(slug, function.subject(), provenance, Body::One(body))
+    }
+
+    /// One check for each row of a table, with the ids `<section>/<slug>/<row's name>`. A slug
+    /// `sweep/<function>` makes it a sweep, which runs only with `--sweep`.
+    ///
+    /// # Safety
+    ///
+    /// As for [`new`](Self::new), for every row.
+    pub const unsafe fn family<F>(
+        slug: &'static str,
+        function: &'static Function<F>,
+        provenance: Provenance,
+        table: &'static dyn Table,
+    ) -> Self {
+        Self::of(slug, function.subject(), provenance, Body::Family(table))
+    }
+
+    const fn of(
+        slug: &'static str,
+        subject: &'static Subject,
+        provenance: Provenance,
+        body: Body,
+    ) -> Self {
+        Self {
+            slug,
+            provenance,
+            body,
+            subject,
+            alternatives: &[],
+            needs: &[],
+            needs_guard: false,
+            deadline: None,
+        }
+    }
+
+    /// Skips it unless these earlier checks, given by their whole ids, have passed.
+    pub const fn needs(self, ids: &'static [&'static str]) -> Self {
+        Self { needs: ids, ..self }
+    }
+
+    /// Skips it where the guard is off, because it provokes a fault on purpose.
+    pub const fn needs_guard(self) -> Self {
+        Self { needs_guard: true, ..self }
+    }
+
+    /// Functions that it tests instead where its own is missing. The first callable one is named.
+    pub const fn or(self, alternatives: &'static [&'static Subject]) -> Self {
+        Self { alternatives, ..self }
+    }
+
+    /// Runs the whole body on a worker, because it may block. It fails after [`PATIENCE`], and the
+    /// stack of a body that is still blocked stays valid.
+    pub const fn on_worker(self) -> Self {
+        self.on_worker_for(PATIENCE)
+    }
+
+    /// Like [`on_worker`](Self::on_worker), with a deadline of its own.
+    pub const fn on_worker_for(self, deadline: Duration) -> Self {
+        Self { deadline: Some(deadline), ..self }
+    }
+
+    /// The function to name, or as `Err` the one whose absence skips the check.
+    pub(crate) fn subject(&self) -> Result<&'static Subject, &'static Subject> {
+        let mut candidates = [self.subject].into_iter().chain(self.alternatives.iter().copied());
+        candidates.find(|subject| subject.is_available()).ok_or(self.subject)
+    }
+}
+
+impl Body {
+    pub fn run(self, row: usize, probe: &Probe) -> Outcome {
+        match self {
+            Self::One(body) => body(probe),
+            Self::Family(table) => table.run(row, probe),
+        }
+    }
+}
+
+/// The rows of a family. [`Rows`] serves a table that is written out; implement this for one that
+/// is computed. Every call gives the same answer.
+pub trait Table: Sync {
+    /// How many checks there are.
+    fn rows(&self) -> usize;
+
+    /// The last part of a row's id. Make it from the row's content, not its position, so that ids
+    /// stay the same as the table grows.
+    fn name(&self, row: usize, out: &mut fmt::Formatter<'_>) -> fmt::Result;
+
+    /// The check's body.
+    fn run(&self, row: usize, probe: &Probe) -> Outcome;
+}
+
+/// Named rows, and the body that checks one.
+pub struct Rows<T: 'static> {
+    rows: &'static [(&'static str, T)],
+    body: fn(&Probe, &T) -> Outcome,
+}
+
+impl<T> Rows<T> {
+    /// A table for [`Check::family`].
+    pub const fn new(rows: &'static [(&'static str, T)], body: fn(&Probe, &T) -> Outcome) -> Self {
+        Self { rows, body }
+    }
+}
+
+impl<T: Sync> Table for Rows<T> {
+    fn rows(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn name(&self, row: usize, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.rows[row].0)
+    }
+
+    fn run(&self, row: usize, probe: &Probe) -> Outcome {
+        (self.body)(probe, &self.rows[row].1)
+    }
+}

@@ -1,0 +1,139 @@
+//! Platform functions, called through pointers that the optimiser cannot see through.
+
+#![allow(unsafe_code)]
+
+use core::marker::PhantomData;
+use core::ops::Deref;
+use core::sync::atomic::{AtomicUsize, Ordering::AcqRel, Ordering::Acquire};
+
+use faultpad::Platform;
+use faultpad::hal::{Binding, ProbePlatform, Symbol, is_callable};
+use faultpad_report::Status;
+
+use crate::stage;
+
+const UNRESOLVED: usize = 0;
+const MISSING: usize = 1;
+
+/// What a check's `try` record names: a [`Function`] without its type.
+pub struct Subject {
+    symbol: Symbol,
+    address: AtomicUsize,
+}
+
+impl Subject {
+    /// The C name.
+    pub const fn name(&self) -> &'static str {
+        self.symbol.name()
+    }
+
+    /// Where the platform's implementation is, if it has one. It is looked up once.
+    pub fn address(&self) -> Option<usize> {
+        if self.address.load(Acquire) == UNRESOLVED {
+            let found = Platform::lookup(&self.symbol).unwrap_or(MISSING);
+            // Only the first answer is stored, since `deref` lends this word out.
+            let _ = self.address.compare_exchange(UNRESOLVED, found, AcqRel, Acquire);
+        }
+        Some(self.address.load(Acquire)).filter(|&address| is_callable(address))
+    }
+
+    pub(crate) fn is_available(&self) -> bool {
+        core::ptr::eq(self, OWN_CODE.subject()) || self.address().is_some()
+    }
+
+    /// The file that really provides it, where the platform can tell, as under `LD_PRELOAD`.
+    pub(crate) fn library(&self) -> &'static str {
+        let provider = || Platform::locate(self.address()?)?.module.to_str().ok();
+        match self.symbol.binding() {
+            Binding::Platform => provider().unwrap_or(self.symbol.library()),
+            Binding::Linked => self.symbol.library(),
+        }
+    }
+}
+
+/// A C function that a check can name and call. Declare them with [`functions!`](crate::functions).
+///
+/// Calling one that the platform lacks ends the check as a `skip`, without running destructors.
+pub struct Function<F> {
+    subject: Subject,
+    signature: PhantomData<fn() -> F>,
+}
+
+/// The subject of a check that calls no one platform function.
+pub static OWN_CODE: Function<()> =
+    Function::of(Symbol::new("(probe)", "(own code)\0", Binding::Linked, core::ptr::null()));
+
+impl<F> Function<F> {
+    /// # Safety
+    ///
+    /// `F` is an `unsafe extern "C" fn` pointer type.
+    #[doc(hidden)]
+    pub const unsafe fn new(symbol: Symbol) -> Self {
+        Self::of(symbol)
+    }
+
+    const fn of(symbol: Symbol) -> Self {
+        Self {
+            subject: Subject { symbol, address: AtomicUsize::new(UNRESOLVED) },
+            signature: PhantomData,
+        }
+    }
+
+    /// The function without its type.
+    pub const fn subject(&self) -> &Subject {
+        &self.subject
+    }
+
+    /// Whether the platform has it.
+    pub fn is_callable(&self) -> bool {
+        self.subject.address().is_some()
+    }
+}
+
+impl<F> Deref for Function<F> {
+    type Target = F;
+
+    fn deref(&self) -> &F {
+        if !self.is_callable() {
+            let name = self.subject.name();
+            stage::abandon(Status::Skip, format_args!("{name} is not callable"));
+            panic!("{name} is not callable");
+        }
+        // SAFETY: the word now holds a function's address for good, and `F` is a function pointer.
+        unsafe { &*self.subject.address.as_ptr().cast::<F>() }
+    }
+}
+
+/// Declares C functions as [`Function`] statics, which are called like the functions themselves.
+///
+/// ```
+/// # use std::ffi::{c_char, c_int};
+/// faultpad_harness::functions! {
+///     import "libSceLibcInternal" {
+///         pub fn abs(value: c_int) -> c_int;
+///         pub fn snprintf(buffer: *mut c_char, size: usize, format: *const c_char, ...) -> c_int;
+///     }
+///     lookup "libkernel" {
+///         fn sceKernelNotOnEveryConsole();
+///     }
+/// }
+/// assert_eq!(unsafe { abs(-3) }, 3);
+/// assert!(!sceKernelNotOnEveryConsole.is_callable());
+/// ```
+///
+/// `import`, `lookup` and `linked` (for a library linked into the program) mean what they do in
+/// [`symbol!`](crate::hal::symbol). The string is the library that exports the name on the console.
+#[macro_export]
+macro_rules! functions {
+    ($($binding:ident $library:literal {
+        $($(#[$attribute:meta])* $visibility:vis fn $name:ident($($parameters:tt)*) $(-> $result:ty)?;)*
+    })*) => {$($(
+        $(#[$attribute])*
+        #[allow(non_upper_case_globals, missing_docs, unsafe_code, clippy::type_complexity)]
+        $visibility static $name: $crate::Function<unsafe extern "C" fn($($parameters)*) $(-> $result)?> = {
+            let symbol = $crate::hal::symbol!($binding $library, stringify!($name));
+            // SAFETY: the type above is a function pointer.
+            unsafe { $crate::Function::new(symbol) }
+        };
+    )*)*};
+}

@@ -1,0 +1,334 @@
+//! Running a plan: a `try`, a guarded call and a `res` for each check.
+
+#![allow(unsafe_code)]
+
+use core::fmt::{self, Display};
+use core::sync::atomic::Ordering::Relaxed;
+
+use faultpad::hal::{FaultPlatform, PlatformError, ProbePlatform};
+use faultpad::{GUARD, Platform};
+use faultpad_report::id::Kind;
+use faultpad_report::{Sink, Status, Tally, WriteError, Writer};
+
+use crate::index::Flag;
+use crate::plan::Group;
+use crate::probe::located;
+use crate::stage::{Ending, Stage};
+use crate::worker::LATE_FAULTS;
+use crate::{Check, Plan, Probe, Section, Subject, text};
+
+/// As much as a main thread gets on Linux.
+const STACK_BYTES: usize = 8 << 20;
+
+/// The id of the `measure` records that count what happened outside any check.
+const GUARD_ID: &str = "000-boot/fault-guard";
+
+/// Where a run starts.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Start<'a> {
+    /// At the first selected check.
+    #[default]
+    First,
+    /// At the check with this id.
+    From(&'a str),
+    /// Behind the check with this id.
+    After(&'a str),
+}
+
+/// How one process runs a plan.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Launch<'a> {
+    /// Switches the guard off, so that a fault ends the process.
+    pub no_guard: bool,
+    /// Where to start.
+    pub start: Start<'a>,
+    /// Writes two more kinds of record, which a supervisor takes out of the report:
+    ///
+    /// - `needed|<id>`, before the `res` of a check that passed and that a later one needs. A run
+    ///   that resumes must be [told](Plan::assume_passed) of these.
+    /// - `suspect|<id>|<status>|<value>|<detail>`, in place of a bad `res` in a process that has
+    ///   had a fault. The run stops there, so that the check can be repeated in a fresh process.
+    pub supervised: bool,
+}
+
+/// What a run came to.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Summary {
+    /// The results.
+    pub tally: Tally,
+    /// How many checks got a `try`.
+    pub attempted: u64,
+    /// How many failed or crashed, leaving out the self-test's crashes and the sweeps.
+    pub bad: u64,
+}
+
+impl Summary {
+    /// 0 if nothing was bad, 1 if something was, and 2 if no check was attempted.
+    pub fn exit_status(&self) -> u8 {
+        if self.attempted == 0 { 2 } else { (self.bad > 0).into() }
+    }
+}
+
+/// Why a run did not reach its end.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum RunError {
+    /// The report could not be written.
+    #[error(transparent)]
+    Write(#[from] WriteError),
+    /// The platform gave no memory for the checks' stack.
+    #[error("there is no stack to run checks on: {0}")]
+    Stack(PlatformError),
+    /// [`Launch::start`] names no check.
+    #[error("the check to resume at is not in this suite")]
+    UnknownStart,
+}
+
+impl Plan {
+    /// Runs the selected checks on the calling thread, and writes the report.
+    pub fn run<'a>(
+        &'a self,
+        launch: Launch<'_>,
+        sink: &'a mut dyn Sink,
+    ) -> Result<Summary, RunError> {
+        let position = |id| self.index.position(id).ok_or(RunError::UnknownStart);
+        let first = match launch.start {
+            Start::First => 0,
+            Start::From(id) => position(id)?,
+            Start::After(id) => position(id)? + 1,
+        };
+        let mut writer = Writer::new(sink);
+        let guarded = self.write_header(&mut writer, launch)?;
+        self.resolve();
+        let stage = Stage::take(STACK_BYTES).map_err(RunError::Stack)?;
+        let mut run = Run {
+            plan: self,
+            writer,
+            stage,
+            guarded,
+            supervised: launch.supervised,
+            mask: Platform::mask(None),
+            tainted: false,
+            noticed: Outside::now(),
+            section: None,
+            summary: Summary::default(),
+        };
+        let outcome = run.all(first);
+        stage.release();
+        Ok(outcome.map(|()| run.summary)?)
+    }
+
+    /// Installs the guard once the first records are out, and says whether it is on.
+    fn write_header(
+        &self,
+        writer: &mut Writer<&mut dyn Sink>,
+        launch: Launch<'_>,
+    ) -> Result<bool, WriteError> {
+        writer.meta(self.counts.0, self.counts.1)?;
+        writer.build(self.suite.build, Platform::TARGET)?;
+        writer.context(Platform::CONTEXT.0, Platform::CONTEXT.1)?;
+        writer.flush()?;
+        if launch.no_guard {
+            faultpad::uninstall()
+        } else {
+            _ = faultpad::install()
+        }
+        let installation = GUARD.installation();
+        writer.guard(installation.is_on(), &installation)?;
+        writer.flush().map(|()| installation.is_on())
+    }
+}
+
+/// Counts of what no check is charged with.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Outside {
+    strays: usize,
+    late_faults: usize,
+    unguarded_calls: usize,
+}
+
+impl Outside {
+    fn now() -> Self {
+        let late_faults = LATE_FAULTS.load(Relaxed);
+        Self {
+            strays: faultpad::strays().count,
+            late_faults,
+            unguarded_calls: GUARD.unguarded_calls(),
+        }
+    }
+}
+
+struct Run<'a> {
+    plan: &'a Plan,
+    writer: Writer<&'a mut dyn Sink>,
+    stage: &'static Stage,
+    guarded: bool,
+    supervised: bool,
+    mask: Option<<Platform as FaultPlatform>::Mask>,
+    /// Something has faulted in this process, and may have left a lock held or a heap damaged.
+    tainted: bool,
+    noticed: Outside,
+    section: Option<(&'static Section, Tally)>,
+    summary: Summary,
+}
+
+impl Run<'_> {
+    fn all(&mut self, first: usize) -> Result<(), WriteError> {
+        for group in self.plan.groups() {
+            for position in
+                self.plan.selected(group.positions.start.max(first)..group.positions.end)
+            {
+                self.enter_section(Some(group.section))?;
+                if !self.check(&group, position)? {
+                    return self.writer.flush();
+                }
+            }
+        }
+        self.report_outside()?;
+        self.enter_section(None)?;
+        self.writer.tally(&self.summary.tally)?;
+        self.writer.end(Platform::CHANNEL)
+    }
+
+    fn enter_section(&mut self, next: Option<&'static Section>) -> Result<(), WriteError> {
+        if self.section.zip(next).is_some_and(|((open, _), next)| core::ptr::eq(open, next)) {
+            return Ok(());
+        }
+        if let Some((section, tally)) = self.section {
+            self.writer.section_tally(section.id, &tally)?;
+            self.summary.tally += tally;
+        }
+        self.section = next.map(|section| (section, Tally::default()));
+        next.map_or(Ok(()), |next| self.writer.section(next.id, next.title, next.purpose))
+    }
+
+    /// Runs or skips one check, and says whether the run goes on.
+    fn check(&mut self, group: &Group, position: usize) -> Result<bool, WriteError> {
+        let (check, id) = (group.check, group.id(position));
+        let subject = match self.subject(check) {
+            Ok(subject) => subject,
+            Err(reason) => {
+                return self.result(&id, check, Status::Skip, None, reason).map(|()| true);
+            }
+        };
+        self.writer.attempt(&id, subject.library(), subject.name())?;
+        self.summary.attempted += 1;
+        let probe = self.call(check, position - group.positions.start);
+        self.report_outside()?;
+        for measure in probe.measures.borrow().iter() {
+            self.writer.measure(
+                &id,
+                subject.name(),
+                measure.quantity,
+                measure.value,
+                measure.unit,
+            )?;
+        }
+
+        let (status, value, detail) =
+            (probe.status.get(), probe.value.get(), probe.detail.borrow());
+        if status == Status::Pass {
+            self.plan.index.set(position, Flag::Passed);
+            if self.supervised && self.plan.index.has(position, Flag::Needed) {
+                self.writer.extra("needed", &[&id])?;
+            }
+        } else if status != Status::Skip && !is_expected(&id, status) {
+            if self.supervised && self.tainted {
+                let value =
+                    fmt::from_fn(|out| value.map_or(Ok(()), |value| write!(out, "{value:#x}")));
+                return self
+                    .writer
+                    .extra("suspect", &[&id, &status, &value, &*detail])
+                    .map(|()| false);
+            }
+            self.summary.bad += u64::from(status != Status::Partial);
+        }
+        self.tainted |= status == Status::Crash;
+        self.result(&id, check, status, value, detail.as_str()).map(|()| true)
+    }
+
+    /// The function that the check will call, or the reason to skip it.
+    fn subject(&self, check: &Check) -> Result<&'static Subject, impl Display + use<>> {
+        let index = &self.plan.index;
+        let unmet = |id: &&&str| !index.position(id).is_some_and(|at| index.has(at, Flag::Passed));
+        let reason = match (check.subject(), check.needs.iter().find(unmet)) {
+            (Err(missing), _) => ["", missing.name(), " is not callable"],
+            (_, Some(needed)) => ["needs ", needed, ", which did not pass"],
+            _ if check.needs_guard && !self.guarded => {
+                ["needs the fault guard", "", ", which is off"]
+            }
+            (Ok(subject), None) => return Ok(subject),
+        };
+        Err(fmt::from_fn(move |out| reason.into_iter().try_for_each(|part| out.write_str(part))))
+    }
+
+    fn call(&self, check: &Check, row: usize) -> &'static Probe {
+        let (body, deadline) = (check.body, check.deadline);
+        // SAFETY: this thread has the stage, the check's declaration vouched for its body, and the
+        // probe is read only until the next check.
+        unsafe {
+            let ending = self.stage.run(false, |probe| {
+                // The verdict is in the probe, so the outcome has nothing to add.
+                let _ = match deadline {
+                    None => body.run(row, probe),
+                    Some(deadline) => probe
+                        .start_worker(move |probe| body.run(row, probe))
+                        .and_then(|worker| worker.returns_within(deadline)?),
+                };
+            });
+            // A body that was cut short had no chance to put the mask back.
+            if ending != Ending::Returned && self.mask.is_some() {
+                Platform::mask(self.mask.as_ref());
+            }
+            self.stage.probe()
+        }
+    }
+
+    fn result(
+        &mut self,
+        id: &str,
+        check: &Check,
+        status: Status,
+        value: Option<u64>,
+        detail: impl Display,
+    ) -> Result<(), WriteError> {
+        if let Some((_, tally)) = &mut self.section {
+            tally.record(status);
+        }
+        self.writer.result(id, status, value, detail, check.provenance)
+    }
+
+    fn report_outside(&mut self) -> Result<(), WriteError> {
+        let now = Outside::now();
+        let before = core::mem::replace(&mut self.noticed, now);
+        if now == before {
+            return Ok(());
+        }
+        self.tainted |= (now.strays, now.late_faults) != (before.strays, before.late_faults);
+        let stray = faultpad::strays().latest.map(located).map(text::detail).unwrap_or_default();
+        [
+            (before.strays, now.strays, stray.as_str(), "stray-threads-ended"),
+            (
+                before.late_faults,
+                now.late_faults,
+                "(a worker whose check had ended)",
+                "late-faults",
+            ),
+            (before.unguarded_calls, now.unguarded_calls, "(too many threads)", "unguarded-calls"),
+        ]
+        .into_iter()
+        .filter(|(before, now, ..)| before != now)
+        .try_for_each(|(_, count, cause, quantity)| {
+            self.writer.measure(GUARD_ID, cause, quantity, count as u64, "count")
+        })
+    }
+}
+
+/// Whether a bad status is what the check is there for.
+fn is_expected(id: &str, status: Status) -> bool {
+    match Kind::of(id) {
+        Kind::Ordinary => false,
+        Kind::SelfTest { .. } => status == Status::Crash,
+        Kind::Sweep { .. } => true,
+    }
+}

@@ -1,0 +1,104 @@
+//! Checks that fault on purpose, to prove the guard where it runs.
+//!
+//! They do not ask for the guard: where it is absent, the death of the process is the finding.
+
+#![allow(unsafe_code)]
+
+use core::fmt;
+
+use faultpad_report::Provenance::Assumed;
+
+use crate::stage::{self, FENCE_BYTES};
+use crate::{Check, OWN_CODE, Outcome, PATIENCE, Probe, Section, Table};
+
+cfg_if::cfg_if! {
+    if #[cfg(target_arch = "x86_64")] {
+        #[path = "x86_64.rs"]
+        mod provoke;
+    } else {
+        #[path = "aarch64.rs"]
+        mod provoke;
+    }
+}
+
+/// The first self-test and the family of further ones, with a section for a suite that has none.
+pub static SECTION: Section = Section::new(
+    "000-boot",
+    "Boot",
+    "The fault guard's self-test",
+    // SAFETY: the bodies own nothing, and each instruction either faults or changes nothing.
+    unsafe {
+        &[
+            Check::new("fault-guard-self-test", &OWN_CODE, Assumed, |probe| {
+                provoke::read(0);
+                survived(probe)
+            }),
+            Check::family("fault-guard-self-test", &OWN_CODE, Assumed, &FurtherFaults),
+        ]
+    },
+);
+
+pub fn owns(check: &Check) -> bool {
+    SECTION.checks.as_ptr_range().contains(&core::ptr::from_ref(check))
+}
+
+fn survived(probe: &Probe) -> Outcome {
+    probe.fail("wanted a fault, saw the instruction complete")
+}
+
+/// A name, and a function that is meant to fault.
+type Way = (&'static str, unsafe fn());
+
+// SAFETY: each address is one that no platform maps, or one that is written with its own byte.
+const WAYS: &[Way] = unsafe {
+    &[
+        ("null-read", || provoke::read(0)),
+        ("read-only-write", || provoke::rewrite(survived as *const () as usize)),
+        ("null-call", || provoke::call(0)),
+        ("non-canonical-read", || provoke::read(0x00A5_A5A5_A5A5_A5A0)),
+        ("illegal-instruction", provoke::illegal_instruction),
+        ("breakpoint", provoke::breakpoint),
+        // It stops inside the fence, in case the platform does not enforce that.
+        ("stack-overflow", || {
+            if let Some(stage) = stage::current() {
+                provoke::grow_stack_to(stage.stack().start - FENCE_BYTES / 2);
+            }
+        }),
+        // AArch64 does not trap on it.
+        #[cfg(target_arch = "x86_64")]
+        ("division-by-zero", provoke::division_by_zero),
+    ]
+};
+
+/// Each way in turn, on the suite's thread and on a worker. The plan decides how many rows run.
+struct FurtherFaults;
+
+impl FurtherFaults {
+    /// Threads alternate, and swap with each round of the ways, so that each way meets both.
+    fn case(row: usize) -> (Way, bool) {
+        let (round, way) = (row / WAYS.len(), row % WAYS.len());
+        (WAYS[way], (round + way) % 2 == 1)
+    }
+}
+
+impl Table for FurtherFaults {
+    fn rows(&self) -> usize {
+        usize::MAX
+    }
+
+    fn name(&self, row: usize, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ((way, _), on_worker) = Self::case(row);
+        write!(out, "{}-{way}{}", row + 1, if on_worker { "-on-a-worker" } else { "" })
+    }
+
+    fn run(&self, row: usize, probe: &Probe) -> Outcome {
+        // SAFETY: as for the section.
+        unsafe {
+            match Self::case(row) {
+                ((_, fault), true) => probe.worker(move || fault())?.returns_within(PATIENCE)?,
+                ((_, fault), false) => fault(),
+            }
+        }
+        survived(probe)
+    }
+}
