@@ -1,1 +1,32 @@
-//! Conformance checks for libc and the PS4's libkernel.
+//! Conformance checks for libc and the PS4's libkernel, each written once for both.
+//!
+//! ```
+//! let status = faultpad_harness::run_words(&faultpad_checks::SUITE, ["000-boot/"].into_iter());
+//! assert_eq!(status, 0);
+//! ```
+
+#![no_std]
+#![cfg(any(feature = "host", feature = "ps4"))]
+#![allow(unsafe_code)] // every check is a call into C
+
+mod boot;
+mod kernel;
+mod runtime;
+
+use faultpad_harness::Suite;
+
+/// The built-in suite, from the base of the platform upward.
+pub static SUITE: Suite = Suite::new(
+    concat!("faultpad-", env!("CARGO_PKG_VERSION")),
+    &[
+        &boot::SECTION,
+        &runtime::allocation::SECTION,
+        &runtime::strings::SECTION,
+        &runtime::conversion::SECTION,
+        &runtime::math::SECTION,
+        &runtime::formatting::SECTION,
+        &runtime::sorting::SECTION,
+        &runtime::calendar::SECTION,
+        &runtime::sweep::SECTION,
+    ],
+);

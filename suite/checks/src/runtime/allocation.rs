@@ -1,0 +1,5 @@
+//! Allocation.
+
+use faultpad_harness::Section;
+
+pub static SECTION: Section = Section::new("034-allocation", "Allocation", "", &[]);

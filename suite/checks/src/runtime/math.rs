@@ -1,0 +1,5 @@
+//! Floating-point maths.
+
+use faultpad_harness::Section;
+
+pub static SECTION: Section = Section::new("037-math", "Floating-point maths", "", &[]);
