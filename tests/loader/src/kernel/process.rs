@@ -1,0 +1,80 @@
+//! The process as a whole: its limits, its identity and its ways of ending.
+
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::{Duration, Instant};
+
+use super::{signals, threads};
+use crate::boundary::{Export, Ptr, breakpoint};
+use crate::errno::{self, ENOENT, Result, require};
+use crate::profile::Profile;
+
+static STRAY_THREAD_DUE: AtomicBool = AtomicBool::new(false);
+
+pub fn exports() -> Vec<Export> {
+    exports! {
+        errno::location => plain __error;
+        std::process::id => plain getpid;
+        exit => plain _exit;
+        load_exec => sce sceSystemServiceLoadExec;
+    }
+}
+
+/// Caps writable memory, forbids core files, and drops inherited descriptors other than stdio.
+pub fn confine(memory: u64) -> Result {
+    for (resource, most) in [(libc::RLIMIT_DATA, memory), (libc::RLIMIT_CORE, 0)] {
+        let mut limits = [0_u64; 2];
+        syscall!(SYS_getrlimit, resource, limits.as_mut_ptr())?;
+        limits = limits.map(|limit| limit.min(most));
+        syscall!(SYS_setrlimit, resource, limits.as_ptr())?;
+    }
+    syscall!(SYS_close_range, 3, u32::MAX, 0).map(drop)
+}
+
+/// Ends the process by a Linux signal, whatever handler or mask the guest has set.
+pub fn die(signal: i32) -> ! {
+    host!(signal(signal, libc::SIG_DFL));
+    signals::set_host_mask(!(1 << (signal - 1)));
+    host!(raise(signal));
+    std::process::abort()
+}
+
+/// What shadPS4 does on a failed assertion. Only v0.18.0 leaves the handlers in place.
+pub fn emulator_trap() -> ! {
+    if Profile::current() == Profile::Shad018 {
+        breakpoint();
+    }
+    die(libc::SIGTRAP)
+}
+
+/// No status survives: a console answers with SIGSYS, and shadPS4 traps.
+fn exit() {
+    if Profile::emulated() {
+        emulator_trap();
+    }
+    host!(raise(libc::SIGSYS));
+    die(libc::SIGSYS)
+}
+
+fn load_exec(path: Ptr<u8>) -> Result {
+    require(path.copy_in_string(1024)? == b"exit", ENOENT)?;
+    syscall!(SYS_exit_group, 0).map(drop)
+}
+
+/// Asks for one thread of the platform's own to fault.
+pub fn schedule_stray_thread() {
+    STRAY_THREAD_DUE.store(true, SeqCst);
+}
+
+/// Runs the stray thread at the first output after a handler is in, when a guard is fully
+/// installed. Waiting for its end makes the run repeatable.
+pub fn before_output() {
+    extern "C" fn service() -> u8 {
+        Ptr::at(0).read()
+    }
+    if signals::handles_faults() && STRAY_THREAD_DUE.swap(false, SeqCst) {
+        let deadline = Instant::now() + Duration::from_secs(5);
+        if let Err(error) = threads::run_service(service as *const () as usize, deadline) {
+            eprintln!("faultpad-loader: the stray thread did not end: {error}");
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! From the command line to the guest's first instruction.
+
+use std::ffi::{CString, OsString};
+use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+
+use crate::bindings::Bindings;
+use crate::image::Image;
+use crate::kernel::{files, process, signals, threads};
+use crate::profile::Profile;
+
+/// Runs an eboot.bin on Linux against a stand-in libkernel.
+#[derive(Parser)]
+#[command(name = "faultpad-loader", version)]
+struct Options {
+    /// The platform to model
+    #[arg(long, value_name = "NAME")]
+    profile: Profile,
+    /// Mount this folder as /data, in place of a temporary one
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// Record which functions are called through an import, and which through dlsym's pointer
+    #[arg(long, value_name = "FILE")]
+    calls: Option<PathBuf>,
+    /// Make a platform thread fault with no pad, as the profile of that name does
+    #[arg(long)]
+    stray_thread: bool,
+    /// The most writable memory that the process may map
+    #[arg(long, value_name = "MIB", default_value_t = 3072)]
+    memory: u32,
+    /// The eboot, whose folder is mounted as /app0, and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_names = ["EBOOT", "ARG"])]
+    command: Vec<OsString>,
+}
+
+/// Runs the guest, and returns if all its threads end.
+pub fn run() -> Result<()> {
+    let mut options = Options::parse();
+    options.profile.select();
+    let eboot = PathBuf::from(options.command.remove(0));
+    process::confine(u64::from(options.memory) << 20).context("cannot set the memory cap")?;
+
+    let refused = || format!("cannot load {}", eboot.display());
+    let file = std::fs::read(&eboot).with_context(refused)?;
+    let image = Image::parse(&file).with_context(refused)?;
+    let mut bindings = Bindings::new(image.imports());
+    if let Some(path) = &options.calls {
+        let recorded = bindings.record_calls(path);
+        recorded.with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    let entry = image.load(&bindings).with_context(refused)?;
+    bindings.publish();
+
+    files::mount(&eboot, options.data.as_deref())?;
+    signals::start();
+    if options.stray_thread || options.profile == Profile::StrayThread {
+        process::schedule_stray_thread();
+    }
+    threads::run_main(entry, argument_block(options.command)?).context("cannot start a thread")
+}
+
+/// The address of `argc`, which is followed by `argv` and an empty environment.
+fn argument_block(arguments: Vec<OsString>) -> Result<usize> {
+    let mut block = vec![0];
+    // shadPS4 passes the program's path only in place of arguments.
+    if arguments.is_empty() || !Profile::emulated() {
+        block.push(c"/app0/eboot.bin".as_ptr() as usize);
+    }
+    for argument in arguments {
+        block.push(CString::new(argument.into_vec())?.into_raw() as usize);
+    }
+    block[0] = block.len() - 1;
+    block.extend([0, 0]);
+    Ok(block.leak().as_ptr() as usize)
+}

@@ -1,1 +1,0 @@
-//! Runs an eboot.bin on Linux against a stand-in libkernel.
