@@ -10,6 +10,8 @@ use crate::{Host, last_error};
 /// Room beyond the kernel's frame. The program's own handlers run here too, and pages that are
 /// never touched cost nothing.
 const HANDLER_BYTES: usize = 256 << 10;
+/// The room that our own handler needs, with a margin, in a debug build.
+pub const OWN_HANDLER_BYTES: usize = 4 << 10;
 const GUARD_BYTES: usize = 64 << 10;
 
 /// From the kernel's include/uapi/linux/signal.h.
@@ -25,13 +27,14 @@ pub struct AlternateStack {
 }
 
 impl AlternateStack {
-    /// Gives the calling thread one, unless it has its own, which stays untouched.
-    pub fn install_if_missing() -> Result<Option<Self>, PlatformError> {
-        if current().ss_flags & libc::SS_DISABLE == 0 {
+    /// Gives the calling thread one, unless it has one on which a fault can be caught, which stays
+    /// untouched. Rust's own has no room beyond the kernel's frame where that frame is large.
+    pub fn install_if_needed() -> Result<Option<Self>, PlatformError> {
+        let (present, frame) = (current(), frame_bytes());
+        let in_use = present.ss_flags & libc::SS_ONSTACK != 0;
+        if in_use || present.ss_size >= frame + OWN_HANDLER_BYTES {
             return Ok(None);
         }
-        // SAFETY: this only reads the auxiliary vector, and gives 0 where the kernel has no figure.
-        let frame = unsafe { libc::getauxval(libc::AT_MINSIGSTKSZ) } as usize;
         let length = GUARD_BYTES + (frame + HANDLER_BYTES).next_multiple_of(GUARD_BYTES);
         let stack = Self { mapping: Host::map(length)?, length };
         stack.install().map(|()| Some(stack)).inspect_err(|_| {
@@ -70,6 +73,15 @@ impl AlternateStack {
     }
 }
 
+/// The most that the kernel puts on a stack to deliver one signal.
+fn frame_bytes() -> usize {
+    // SAFETY: this only reads the auxiliary vector.
+    match unsafe { libc::getauxval(libc::AT_MINSIGSTKSZ) } {
+        0 => libc::SIGSTKSZ / 2, // a kernel with no figure predates the large frames
+        figure => figure as usize,
+    }
+}
+
 fn current() -> libc::stack_t {
     let mut stack = DISABLED;
     // SAFETY: a query that writes only `stack`.
@@ -78,14 +90,13 @@ fn current() -> libc::stack_t {
 }
 
 /// The addresses of the stack that a signal's context names. Empty if it names none.
+#[inline]
 pub fn span(stack: &libc::stack_t) -> Range<usize> {
     stack.ss_sp.addr()..stack.ss_sp.addr().wrapping_add(stack.ss_size)
 }
 
-/// Puts back a stack that the kernel takes away for the length of a handler.
-pub fn rearm(at_the_fault: &libc::stack_t) {
-    if at_the_fault.ss_flags & SS_AUTODISARM != 0 {
-        // SAFETY: this is the stack that the thread had a moment ago.
-        unsafe { libc::sigaltstack(at_the_fault, ptr::null_mut()) };
-    }
+/// Whether the kernel takes this stack away until the handler returns.
+#[inline]
+pub fn disarms(stack: &libc::stack_t) -> bool {
+    stack.ss_flags & SS_AUTODISARM != 0
 }

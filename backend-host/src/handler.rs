@@ -5,10 +5,13 @@ use std::mem;
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 
-use faultpad_hal::{FaultPlatform, PlatformError, Signal, jump};
+use faultpad_hal::jump::{self, Landing};
+use faultpad_hal::{FaultPlatform, PlatformError, Signal};
 
+use crate::alternate_stack::{self, OWN_HANDLER_BYTES};
+use crate::entry::{self, entry};
 use crate::previous::{self, Previous};
-use crate::{Host, Trap, alternate_stack, context, last_error};
+use crate::{Host, Trap, context, last_error};
 
 /// The guard's function for each signal, or null while the signal is not caught.
 static CATCHERS: [AtomicPtr<()>; Signal::ALL.len()] =
@@ -30,8 +33,7 @@ pub fn uninstall(signal: Signal) -> Result<(), PlatformError> {
 /// Remembers the present handler and puts ours in its place, unless it is ours.
 fn take_over(signal: Signal) -> Result<(), PlatformError> {
     let present = exchange(signal, None)?;
-    let entry = on_signal as *const () as usize;
-    if present.sa_sigaction == entry {
+    if is_ours(&present) {
         return Ok(());
     }
     PREVIOUS[signal as usize].set(&present);
@@ -40,7 +42,11 @@ fn take_over(signal: Signal) -> Result<(), PlatformError> {
     let restart = if ignored { libc::SA_RESTART } else { present.sa_flags & libc::SA_RESTART };
     // SA_ONSTACK survives a stack overflow. SA_NODEFER leaves no mask to repair after a jump.
     let flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_NODEFER | restart;
-    exchange(signal, Some(&previous::action(entry, flags))).map(drop)
+    exchange(signal, Some(&previous::action(entry as *const () as usize, flags))).map(drop)
+}
+
+fn is_ours(action: &libc::sigaction) -> bool {
+    action.sa_sigaction == entry as *const () as usize
 }
 
 fn exchange(
@@ -56,19 +62,22 @@ fn exchange(
     }
 }
 
-unsafe extern "C-unwind" fn on_signal(
+/// # Safety
+///
+/// Only [`entry`] calls this.
+pub unsafe extern "C-unwind" fn on_signal(
     number: c_int,
     info: *mut libc::siginfo_t,
     context: *mut c_void,
+    forwarded: usize,
 ) {
-    jump::clear_flags();
     let Some(signal) = Signal::ALL.into_iter().find(|&it| Host::signal_number(it) == number) else {
         return;
     };
-    let mut trap = Trap { signal, info, context: context.cast() };
+    let mut trap = Trap { signal, info, context: context.cast(), forwarded: forwarded != 0 };
     let catcher = CATCHERS[signal as usize].load(SeqCst);
-    if is_recursing_out_of_stack(&trap) {
-        die(signal);
+    if is_out_of_alternate_stack(&trap) {
+        die(&trap);
     } else if catcher.is_null() {
         // SAFETY: this signal is being handled.
         unsafe { pass_on(&mut trap) }
@@ -80,48 +89,83 @@ unsafe extern "C-unwind" fn on_signal(
 
 /// An overrun can damage what the handler reads, so that it faults in turn. Once off the end of the
 /// alternate stack the kernel would start again from the top, for ever.
-fn is_recursing_out_of_stack(trap: &Trap) -> bool {
-    const RESERVE: usize = 4096;
+fn is_out_of_alternate_stack(trap: &Trap) -> bool {
     let stack = alternate_stack::span(&trap.context().uc_stack);
-    stack.contains(&context::stack_pointer(trap.context()))
-        && trap.context.addr().wrapping_sub(stack.start) < RESERVE
+    let interrupted = context::stack_pointer(trap.context());
+    let at_the_end = |address: usize| address.abs_diff(stack.start) < OWN_HANDLER_BYTES;
+    let about_to_be = stack.contains(&interrupted) && at_the_end(trap.context.addr());
+    about_to_be || (at_the_end(interrupted) && !stack.is_empty() && at_the_end(trap.address()))
+}
+
+/// # Safety
+///
+/// The signal is being handled now, and the landing is fit for [`jump::resume`].
+#[inline]
+pub unsafe fn land(trap: &mut Trap, landing: &Landing, value: usize) {
+    let context = trap.context();
+    let stack = alternate_stack::span(&context.uc_stack);
+    if stack.contains(&landing.stack_pointer()) && !stack.contains(&context::stack_pointer(context))
+    {
+        // A handler's body left the alternate stack, so this signal's frame overwrote that handler.
+        die(trap);
+    } else if trap.forwarded || alternate_stack::disarms(&context.uc_stack) {
+        // Only the kernel can put back the mask and the stack in one step with leaving.
+        // SAFETY: the context is this signal's, and nothing else refers to it now.
+        entry::redirect(unsafe { &mut *trap.context }, landing, value);
+    } else {
+        // Jumping skips the system call that a return makes. Our handler blocks nothing.
+        context::restore_protection_keys(context);
+        // SAFETY: the caller vouches for the landing.
+        unsafe { jump::resume(landing, value) }
+    }
 }
 
 /// # Safety
 ///
 /// The signal is being handled now.
+#[cold]
 pub unsafe fn pass_on(trap: &mut Trap) {
     let (signal, was_sent) = (trap.signal, trap.was_sent());
     let previous = &PREVIOUS[signal as usize];
     let action = previous.take_for_delivery();
     match action.sa_sigaction {
         libc::SIG_IGN if was_sent => {}
-        libc::SIG_DFL | libc::SIG_IGN => die(signal),
+        libc::SIG_DFL | libc::SIG_IGN => die(trap),
         _ => {
+            // Taking over from a handler that forwards to ours would make the two call each other.
+            let was_first = is_first(signal);
             // SAFETY: the program installed this handler for this signal.
             unsafe { previous::deliver(&action, trap) };
             // A handler that restores the default and returns, as Rust's does, counts on the fault
             // happening again. A sent signal does not, and the guard would be gone.
             let still_wanted = !CATCHERS[signal as usize].load(SeqCst).is_null();
             let one_shot = action.sa_flags & libc::SA_RESETHAND != 0;
-            if still_wanted
+            if was_first
+                && still_wanted
                 && take_over(signal).is_ok()
                 && was_sent
                 && !one_shot
                 && previous.is_default()
             {
-                die(signal);
+                die(trap);
             }
         }
     }
 }
 
+fn is_first(signal: Signal) -> bool {
+    exchange(signal, None).is_ok_and(|present| is_ours(&present))
+}
+
 /// Ends the process by this signal as the handler returns, so that a core shows the real context.
-fn die(signal: Signal) {
-    let number = Host::signal_number(signal);
-    // Nothing better can be done about a failure here, and the signal is raised either way.
-    let _ = exchange(signal, Some(&previous::action(libc::SIG_DFL, 0)));
-    previous::block(previous::action(libc::SIG_DFL, 0).sa_mask, Some(number));
-    // SAFETY: the signal is blocked, so it waits for the return from the handler.
-    unsafe { libc::raise(number) };
+#[cold]
+fn die(trap: &Trap) {
+    let default = previous::action(libc::SIG_DFL, 0);
+    // A fault that happens again gives the core and the kernel's log its own code and address.
+    if exchange(trap.signal, Some(&default)).is_err() || !trap.repeats() {
+        let number = Host::signal_number(trap.signal);
+        previous::block(default.sa_mask, Some(number));
+        // SAFETY: the signal is blocked, so it waits for the return from the handler.
+        unsafe { libc::raise(number) };
+    }
 }

@@ -16,6 +16,7 @@
 mod abi;
 mod alternate_stack;
 mod context;
+mod entry;
 mod handler;
 mod modules;
 mod previous;
@@ -27,7 +28,7 @@ use std::fmt;
 use std::mem::MaybeUninit;
 use std::ptr::{self, NonNull};
 
-use faultpad_hal::jump::{self, Landing};
+use faultpad_hal::jump::Landing;
 use faultpad_hal::{Action, FaultPlatform, Interruption, Pads, PlatformError, Signal, StrayPolicy};
 
 pub use trap::Trap;
@@ -70,13 +71,10 @@ unsafe impl FaultPlatform for Host {
         }
     }
 
+    #[inline]
     unsafe fn jump(trap: &mut Trap, landing: *const Landing, value: usize) {
-        // Jumping skips the system call that a return makes. The mask needs no repair, since the
-        // handler blocks nothing, which leaves these two.
-        alternate_stack::rearm(&trap.context().uc_stack);
-        context::restore_protection_keys(trap.context());
-        // SAFETY: the caller vouches for the landing.
-        unsafe { jump::resume(landing, value) }
+        // SAFETY: the contract is the same.
+        unsafe { handler::land(trap, &*landing, value) }
     }
 
     unsafe fn thread_exit(_: &mut Trap) {
@@ -89,6 +87,7 @@ unsafe impl FaultPlatform for Host {
         unsafe { handler::pass_on(trap) }
     }
 
+    #[inline]
     fn inspect(trap: &Trap) -> Option<Interruption> {
         trap.interruption()
     }
@@ -102,10 +101,12 @@ unsafe impl FaultPlatform for Host {
         thread::pads()
     }
 
+    #[inline]
     fn interrupted_pads() -> Option<NonNull<Pads>> {
         thread::interrupted_pads()
     }
 
+    #[inline]
     fn signal_number(signal: Signal) -> i32 {
         match signal {
             Signal::Segv => libc::SIGSEGV,

@@ -72,15 +72,20 @@ pub fn block(mut signals: libc::sigset_t, and: Option<c_int>) {
     }
 }
 
+/// Gives the mask as it was.
+fn block_everything() -> Option<libc::sigset_t> {
+    let mut everything = action(libc::SIG_DFL, 0).sa_mask;
+    // SAFETY: the set is valid.
+    unsafe { libc::sigfillset(&mut everything) };
+    Host::mask(Some(&everything))
+}
+
 /// Runs a handler with the mask and the stack that it asked for.
 ///
 /// # Safety
 ///
 /// The action's handler is a function, and the signal is being handled now.
 pub unsafe fn deliver(action: &libc::sigaction, trap: &mut Trap) {
-    /// An alternate stack this large does as well as the thread's own.
-    const ROOMY: usize = 128 << 10;
-
     let number = Host::signal_number(trap.signal);
     block(action.sa_mask, (action.sa_flags & libc::SA_NODEFER == 0).then_some(number));
     // SAFETY: a handler of one argument ignores the other two, which arrive in registers.
@@ -92,9 +97,10 @@ pub unsafe fn deliver(action: &libc::sigaction, trap: &mut Trap) {
         && !stack.contains(&interrupted);
     // SAFETY: these are the kernel's own arguments, and the caller vouches for the handler.
     unsafe {
-        if moved_here_for_us && stack.len() < ROOMY {
-            let delivery =
-                Delivery { handler, number, info: trap.info, context: trap.context, stack };
+        if moved_here_for_us {
+            // Until the frames have been copied, no other signal may land on them.
+            let (info, context, mask) = (trap.info, trap.context, block_everything());
+            let delivery = Delivery { handler, number, info, context, mask, stack };
             delivery.run_below(interrupted);
         } else {
             handler(number, trap.info, trap.context.cast());
@@ -104,15 +110,16 @@ pub unsafe fn deliver(action: &libc::sigaction, trap: &mut Trap) {
 
 type Handler = unsafe extern "C-unwind" fn(c_int, *mut libc::siginfo_t, *mut c_void);
 
-/// A call of a handler that expects the thread's own stack, and may not fit on a small alternate
-/// one such as Rust's. While it runs, another signal may reuse the alternate stack from its top, so
-/// the handler works on a copy, which is put back afterwards.
+/// A call of a handler that expects the thread's own stack, and may not fit on the alternate one.
+/// While it runs, another signal may reuse the alternate stack from its top, so the handler works
+/// on a copy of our frames, which is put back afterwards.
 #[derive(Clone)]
 struct Delivery {
     handler: Handler,
     number: c_int,
     info: *mut libc::siginfo_t,
     context: *mut libc::ucontext_t,
+    mask: Option<libc::sigset_t>,
     stack: Range<usize>,
 }
 
@@ -120,9 +127,13 @@ impl Delivery {
     /// # Safety
     ///
     /// The thread is handling the signal on `self.stack`, and was interrupted at `interrupted`.
-    unsafe fn run_below(self, interrupted: usize) {
+    unsafe fn run_below(mut self, interrupted: usize) {
         const RED_ZONE: usize = 128;
         const FRAME_ALIGNMENT: usize = 64;
+        /// More than this frame and that of `call_on_stack` reach below `here`.
+        const LAST_FRAMES: usize = 2048;
+        let here = 0_u8;
+        self.stack.start = self.stack.start.max((&raw const here).addr() - LAST_FRAMES);
         let below = interrupted.wrapping_sub(RED_ZONE + self.stack.len() + FRAME_ALIGNMENT);
         let copy = (below & !(FRAME_ALIGNMENT - 1)) + self.stack.start % FRAME_ALIGNMENT;
         let mut call = (self, copy);
@@ -142,7 +153,7 @@ impl Delivery {
         // alternate stack are suspended until this returns, and get back the bytes that they had.
         unsafe {
             let (delivery, copy) = (*call.cast::<(Self, usize)>()).clone();
-            let Self { handler, number, info, context, stack } = delivery;
+            let Self { handler, number, info, context, mask, stack } = delivery;
             let distance = copy.wrapping_sub(stack.start) as isize;
             let original = ptr::with_exposed_provenance_mut::<u8>(stack.start);
             let copy = ptr::with_exposed_provenance_mut::<u8>(copy);
@@ -150,12 +161,11 @@ impl Delivery {
             let info = copy.with_addr(info.addr()).wrapping_offset(distance).cast();
             copy.copy_from_nonoverlapping(original, stack.len());
             context::relocate(&mut *context, distance);
+            Host::mask(mask.as_ref());
             handler(number, info, context.cast());
             context::relocate(&mut *context, -distance);
             // Until our handler returns, no other signal may land on the restored frames.
-            let mut everything = mem::zeroed();
-            libc::sigfillset(&mut everything);
-            block(everything, None);
+            block_everything();
             original.copy_from_nonoverlapping(copy, stack.len());
         }
         0

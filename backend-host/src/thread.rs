@@ -46,6 +46,7 @@ pub fn pads() -> Option<NonNull<Pads>> {
     THREAD.with(|thread| thread.prepared.get().then(|| NonNull::from(&thread.pads)))
 }
 
+#[inline]
 pub fn interrupted_pads() -> Option<NonNull<Pads>> {
     let key = KEY.get()?.ok()?;
     // SAFETY: the key exists. In glibc and musl this only reads the thread's own table.
@@ -57,7 +58,7 @@ pub fn prepare() -> Result<NonNull<Pads>, PlatformError> {
         if !thread.prepared.get() {
             // SAFETY: the key exists, and the pads outlive its destructor.
             match unsafe { libc::pthread_setspecific(key()?, ptr::from_ref(&thread.pads).cast()) } {
-                0 => thread.alternate_stack.set(AlternateStack::install_if_missing()?),
+                0 => thread.alternate_stack.set(AlternateStack::install_if_needed()?),
                 error => return Err(PlatformError::with_code("pthread_setspecific failed", error)),
             }
             thread.prepared.set(true);

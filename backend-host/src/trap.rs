@@ -13,20 +13,25 @@ pub struct Trap {
     pub(crate) signal: Signal,
     pub(crate) info: *mut libc::siginfo_t,
     pub(crate) context: *mut libc::ucontext_t,
+    /// Whether another handler called ours.
+    pub(crate) forwarded: bool,
 }
 
 impl Trap {
+    #[inline]
     fn info(&self) -> &libc::siginfo_t {
         // SAFETY: a `Trap` exists only inside the handler that the kernel gave this pointer to.
         unsafe { &*self.info }
     }
 
+    #[inline]
     pub(crate) fn context(&self) -> &libc::ucontext_t {
         // SAFETY: as for `info`.
         unsafe { &*self.context }
     }
 
     /// Whether something other than the interrupted instruction raised it.
+    #[inline]
     pub(crate) fn was_sent(&self) -> bool {
         match (self.signal, self.info().si_code) {
             (Signal::Bus, libc::BUS_MCEERR_AO) | (Signal::Trap, libc::TRAP_PERF) => true,
@@ -34,13 +39,27 @@ impl Trap {
         }
     }
 
+    /// Whether a return from the handler runs the same instruction into the same fault.
+    pub(crate) fn repeats(&self) -> bool {
+        // Higher codes include faults that are reported late, such as a tag check's.
+        let precise = (1..8).contains(&self.info().si_code) && !self.was_sent();
+        precise && !matches!(self.signal, Signal::Trap | Signal::Abrt)
+    }
+
+    /// The memory that was touched. It means something only after a memory fault.
+    #[inline]
+    pub(crate) fn address(&self) -> usize {
+        // SAFETY: this reads plain bytes.
+        unsafe { self.info().si_addr() }.addr()
+    }
+
+    #[inline]
     pub(crate) fn interruption(&self) -> Option<Interruption> {
         if self.was_sent() && !self.is_own_abort() {
             return None;
         }
         let context = self.context();
-        // SAFETY: this reads plain bytes, which are used only for signals that carry an address.
-        let touched = Some(unsafe { self.info().si_addr() }.addr());
+        let touched = Some(self.address());
         let (cause, address) = match (self.signal, self.info().si_code) {
             (Signal::Segv | Signal::Bus, libc::SI_KERNEL) => (Cause::Protection, None),
             (Signal::Segv, _) => (context::access(context), touched),

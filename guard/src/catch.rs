@@ -5,6 +5,7 @@
 use core::ffi::c_void;
 use core::mem::{ManuallyDrop, MaybeUninit};
 use core::ptr::NonNull;
+use core::sync::atomic::{Ordering::SeqCst, compiler_fence};
 
 use faultpad_hal::{Fault, FaultPlatform, Pad, Pads, jump};
 
@@ -158,7 +159,11 @@ struct Disarm<'a> {
 impl Drop for Disarm<'_> {
     #[inline]
     fn drop(&mut self) {
-        self.pads.innermost.set(self.outer);
+        // The compiler does not know that a later fault reads the link. It would be free to drop
+        // or delay a plain store, and that fault would land in a call that has already returned.
+        // SAFETY: the pointer comes from a live cell that only this thread touches.
+        unsafe { self.pads.innermost.as_ptr().write_volatile(self.outer) };
+        compiler_fence(SeqCst);
     }
 }
 

@@ -16,8 +16,8 @@ pub unsafe fn on_trap<P: FaultPlatform>(trap: &mut P::Trap) {
     // SAFETY: the signal is being handled, and the pads are the interrupted thread's own. An armed
     // pad with a whole seal lies in a frame that is still live.
     unsafe {
-        let Some(interruption) = P::inspect(trap) else { return P::pass_on(trap) };
         let pads = P::interrupted_pads().map(|pads| pads.as_ref());
+        let Some(interruption) = P::inspect(trap) else { return pass_on::<P>(trap, pads) };
         if let Some(pads) = pads
             && let Some(pad) = armed_pad(pads)
         {
@@ -34,14 +34,30 @@ pub unsafe fn on_trap<P: FaultPlatform>(trap: &mut P::Trap) {
             count_stray(interruption.fault);
             P::thread_exit(trap);
         } else {
-            P::pass_on(trap);
+            pass_on::<P>(trap, pads);
         }
+    }
+}
+
+/// Hides the pads meanwhile: an earlier handler that faults or aborts is not the body.
+///
+/// # Safety
+///
+/// `trap` is being handled now.
+#[cold]
+unsafe fn pass_on<P: FaultPlatform>(trap: &mut P::Trap, pads: Option<&Pads>) {
+    let hidden = pads.map(|pads| (pads, pads.innermost.replace(core::ptr::null_mut())));
+    // SAFETY: the contract is the same.
+    unsafe { P::pass_on(trap) };
+    if let Some((pads, innermost)) = hidden {
+        pads.innermost.set(innermost);
     }
 }
 
 /// # Safety
 ///
 /// The pads are the calling thread's.
+#[inline]
 unsafe fn armed_pad<'a>(pads: &Pads) -> Option<&'a mut Pad> {
     let mut next = pads.innermost.get();
     loop {
@@ -58,6 +74,7 @@ unsafe fn armed_pad<'a>(pads: &Pads) -> Option<&'a mut Pad> {
 }
 
 /// Where the stack of a pad's body starts.
+#[inline]
 fn stack_top(pads: &Pads, pad: &Pad) -> usize {
     if core::ptr::eq(pads.refuge.get(), pad) {
         pads.refuge_stack_top.get()
@@ -67,6 +84,7 @@ fn stack_top(pads: &Pads, pad: &Pad) -> usize {
 }
 
 /// The memory from the stack pointer up to the top can be missing only if the stack has run out.
+#[inline]
 fn name_overflow(Interruption { fault, stack_pointer }: Interruption, top: usize) -> Fault {
     /// How far below the stack pointer a push, a red zone or a stack probe reaches.
     const REACH: usize = 0x2000;

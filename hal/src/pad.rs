@@ -35,6 +35,7 @@ pub enum PadState {
 
 impl Pad {
     /// Checks the seal. Safe in a signal handler.
+    #[inline]
     pub fn state(&self) -> PadState {
         match self.seal ^ self.armed_seal() {
             0 => PadState::Armed,
@@ -44,11 +45,13 @@ impl Pad {
     }
 
     /// Marks the pad [`PadState::Spent`]. Safe in a signal handler.
+    #[inline]
     pub fn spend(&mut self) {
         self.seal = !self.armed_seal();
     }
 
     // The assembly in `jump` writes this same value.
+    #[inline]
     fn armed_seal(&self) -> usize {
         ptr::from_ref(self).addr() ^ self.outer.addr() ^ self.landing.pc()
     }

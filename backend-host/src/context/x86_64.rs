@@ -11,18 +11,22 @@ use libc::{c_int, ucontext_t};
 static PKRU_OFFSET: AtomicUsize = AtomicUsize::new(0);
 const PKRU_COMPONENT: u32 = 9;
 
+#[inline]
 fn register(context: &ucontext_t, index: c_int) -> usize {
     context.uc_mcontext.gregs[index as usize] as usize
 }
 
+#[inline]
 pub fn pc(context: &ucontext_t) -> usize {
     register(context, libc::REG_RIP)
 }
 
+#[inline]
 pub fn stack_pointer(context: &ucontext_t) -> usize {
     register(context, libc::REG_RSP)
 }
 
+#[inline]
 pub fn access(context: &ucontext_t) -> Cause {
     const PAGE_FAULT: usize = 14;
     const WRITE: usize = 1 << 1;
@@ -42,7 +46,7 @@ pub fn is_returning_from_raise(context: &ucontext_t, signal: c_int) -> bool {
     let thread = unsafe { libc::syscall(libc::SYS_gettid) } as c_int;
     let killed = argument(libc::REG_RSI) == thread && argument(libc::REG_RDX) == signal;
     let unmasked = argument(libc::REG_RDI) == libc::SIG_SETMASK && argument(libc::REG_R10) == 8;
-    register(context, libc::REG_RAX) == 0 && (killed || unmasked)
+    register(context, libc::REG_RAX) == 0 && (killed || (unmasked && super::raise_blocks_signals()))
 }
 
 /// Moves the context's pointer into its own signal frame, once the frame has been copied.
@@ -60,6 +64,7 @@ pub fn prepare() {
 }
 
 /// The kernel gives a handler the default key rights, and only a return would undo that.
+#[inline]
 pub fn restore_protection_keys(context: &ucontext_t) {
     const MAGIC: (usize, u32) = (464, 0x4650_5853);
     const SAVED_COMPONENTS: usize = 512;
