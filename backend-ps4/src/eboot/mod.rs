@@ -2,7 +2,6 @@
 
 #![allow(unsafe_code)]
 
-mod builtins;
 mod options;
 
 use core::ffi::{CStr, c_char, c_int};
@@ -17,6 +16,11 @@ use faultpad_hal::{ProbePlatform, Symbol, WriteError, symbol};
 use crate::libkernel::functions;
 use crate::{Ps4, action, output};
 pub use options::{Arguments, Words};
+
+crate::builtins!(
+    ".globl memcpy, memmove, memset, memcmp, bcmp, strlen, rust_eh_personality",
+    ".hidden memcpy, memmove, memset, memcmp, bcmp, strlen, rust_eh_personality",
+);
 
 functions! {
     OPEN = "sceKernelOpen": unsafe extern "C" fn(*const c_char, c_int, c_int) -> c_int;

@@ -59,9 +59,3 @@ macro_rules! import {
     }};
 }
 pub(crate) use import;
-
-#[cfg(faultpad_eboot)]
-#[panic_handler]
-fn panic(info: &core::panic::PanicInfo<'_>) -> ! {
-    faultpad_ps4::eboot::fail(format_args!("{info}"))
-}

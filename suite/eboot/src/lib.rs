@@ -1,1 +1,0 @@
-//! The built-in suite as a PS4 homebrew program.
