@@ -65,7 +65,8 @@ impl Image {
         }
         let mut parameters = boundary;
         for segment in data {
-            if parameters + parameters::SIZE <= segment.start {
+            // A gap before zeroed data may lie past `__bss_start`, where the program would wipe it.
+            if parameters + parameters::SIZE <= segment.start && !segment.contents.is_empty() {
                 break;
             }
             // With no gap anywhere they follow the zeroed data, which the file must then hold.

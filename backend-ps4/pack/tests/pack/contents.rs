@@ -6,7 +6,7 @@ use proptest::prelude::*;
 
 use crate::eboot::{Eboot, Slot, number, text};
 use crate::linked::{CODE, ENTRY, FILLER, Program, ZEROED_SIZE};
-use crate::{pack, sample, seeded};
+use crate::{DATA_HEADER, pack, sample, seeded};
 
 const FUNCTION: u8 = 0x12;
 const VARIABLE: u8 = 0x11;
@@ -96,6 +96,16 @@ fn the_process_parameters_point_to_blocks_of_the_right_sizes() {
     assert_eq!(blocks.map(word), [0x90, 0x30, 0x10]);
     let libc = [0x10, 0x20, 0x30, 0x38, 0x60].map(|offset| word(follow(blocks[0] + offset)));
     assert_eq!(libc, [u64::MAX, 1, 0x70, 0x70, 0x38]);
+}
+
+#[test]
+fn the_process_parameters_avoid_the_gap_before_zeroed_data() {
+    let (mut elf, data) = Program::new(["_exit"], 0).link();
+    // The data segment's size in the file.
+    elf[DATA_HEADER + 32..][..8].fill(0);
+    let application = pack(&elf).unwrap();
+    let zeroed_end = data.wrapping_add_signed(application.shift) + ZEROED_SIZE;
+    assert!(Eboot::read(&application.eboot).parameters() >= zeroed_end);
 }
 
 fn describe(title: &str, title_id: &str) -> Result<Application, Error> {

@@ -6,11 +6,7 @@ use proptest::sample::{Index, select};
 
 use crate::eboot::Eboot;
 use crate::linked::Program;
-use crate::{pack, sample, seeded};
-
-/// Offsets in the sample's program headers.
-const CODE_HEADER: usize = 0x40;
-const DATA_HEADER: usize = 0x78;
+use crate::{CODE_HEADER, DATA_HEADER, pack, sample, seeded};
 
 fn patched(offset: usize, bytes: &[u8]) -> Vec<u8> {
     let mut elf = sample();

@@ -9,6 +9,10 @@ mod linked;
 use faultpad_pack::{Application, Error, Options};
 use proptest::test_runner::{Config, RngSeed};
 
+/// Offsets of a program's program headers.
+const CODE_HEADER: usize = 0x40;
+const DATA_HEADER: usize = 0x78;
+
 fn pack(elf: &[u8]) -> Result<Application, Error> {
     Application::pack(elf, &Options::default())
 }
