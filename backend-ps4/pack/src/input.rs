@@ -82,7 +82,9 @@ impl<'a> Input<'a> {
             return Err(Error::ThreadLocal);
         }
         let formats = [elf::DT_REL, DT_ANDROID_REL, DT_ANDROID_RELA, DT_ANDROID_RELR];
-        if formats.into_iter().any(|tag| input.tag(tag).is_some()) {
+        if formats.into_iter().any(|tag| input.tag(tag).is_some())
+            || input.tag(elf::DT_PLTREL) == Some(elf::DT_REL.into())
+        {
             return Err(Error::RelocationFormat);
         }
         let entry = input.segment_at(input.entry);
@@ -116,9 +118,6 @@ impl<'a> Input<'a> {
         // Some linkers count the PLT's relocations in both tables.
         if ordinary.as_ptr_range().contains(&plt.as_ptr()) {
             plt = &[];
-        }
-        if !plt.is_empty() && self.tag(elf::DT_PLTREL) != Some(elf::DT_RELA.into()) {
-            return Err(Error::RelocationFormat);
         }
         Ok(ordinary.iter().chain(plt))
     }
