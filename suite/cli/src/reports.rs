@@ -1,12 +1,160 @@
-//! The reports subcommands.
+//! The commands that read reports.
 
+mod compare;
+mod streams;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::Context;
+use faultpad_report::diff::{self, AllowList, Diff};
+use faultpad_report::text::Colour;
+use faultpad_report::{export, pretty, read, verify};
+use streams::{Log, print};
+
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Check the form of a report: exit 0 if it is sound, 1 if not, 2 if unreadable
+    #[command(after_help = "Example:\n  faultpad verify emulator.log")]
+    Verify(Verify),
+    /// Gate on a baseline: exit 0 if nothing got worse, 1 if something did, 2 if not comparable
+    #[command(after_help = "Example:\n  faultpad diff baseline.log emulator.log --allow flaky.txt")]
+    Diff(Gate),
+    /// Show a report by section, with its crashes and how to rerun them
+    #[command(after_help = "Examples:\n  faultpad pretty emulator.log\n  shadps4 eboot.bin 2>&1 | faultpad pretty")]
+    Pretty(Pretty),
+    /// Show where the reports of several legs disagree, outliers first
+    #[command(after_help = "Example:\n  faultpad compare host=host.log main=main.log old=old.log --format html > matrix.html")]
+    Compare(compare::Compare),
+    /// Convert a report to JUnit XML or JSON
+    #[command(after_help = "Example:\n  faultpad export --format junit emulator.log > junit.xml")]
+    Export(Export),
+}
 
 impl Command {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        match self {}
+        let all_is_well = match self {
+            Self::Verify(command) => command.run()?,
+            Self::Diff(command) => command.run()?,
+            Self::Pretty(command) => command.run().map(|()| true)?,
+            Self::Compare(command) => command.run().map(|()| true)?,
+            Self::Export(command) => command.run().map(|()| true)?,
+        };
+        Ok(ExitCode::from(u8::from(!all_is_well)))
+    }
+}
+
+#[derive(clap::Args)]
+struct Choice {
+    /// Use the Nth run in the log, from 1, instead of the last
+    #[arg(long, value_name = "N")]
+    run: Option<NonZeroUsize>,
+}
+
+#[derive(clap::Args)]
+pub struct Verify {
+    /// A report, or a log that holds one; - for standard input
+    #[arg(value_hint = clap::ValueHint::FilePath)]
+    file: Log,
+    #[command(flatten)]
+    choice: Choice,
+}
+
+impl Verify {
+    fn run(self) -> anyhow::Result<bool> {
+        let verdict = self.file.with(|log| verify::verify(log, self.choice.run))?;
+        print(|out| verdict.write(out, &self.file.to_string(), Colour::for_stdout()))?;
+        Ok(verdict.is_sound())
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Gate {
+    /// The baseline; - for standard input
+    #[arg(value_hint = clap::ValueHint::FilePath)]
+    before: Log,
+    /// The later report; - for standard input
+    #[arg(value_hint = clap::ValueHint::FilePath)]
+    after: Log,
+    /// Overlook the checks listed in this file, one id a line
+    #[arg(long, value_name = "FILE")]
+    allow: Option<PathBuf>,
+    /// List every change, however many there are
+    #[arg(long)]
+    all: bool,
+    /// Use the Nth run in AFTER, from 1, instead of the last
+    #[arg(long, value_name = "N")]
+    run: Option<NonZeroUsize>,
+    /// Use the Nth run in BEFORE
+    #[arg(long, value_name = "N")]
+    before_run: Option<NonZeroUsize>,
+}
+
+impl Gate {
+    fn run(self) -> anyhow::Result<bool> {
+        let mut options = diff::Options::default();
+        if let Some(path) = &self.allow {
+            options.allow = AllowList::open(path).with_context(|| Log::from(path.as_os_str()))?;
+        }
+        let runs = streams::read_all(&[(&self.before, self.before_run), (&self.after, self.run)])?;
+        let diff = Diff::new(&runs[0], &runs[1], &options)?;
+        print(|out| diff.write(out, Colour::for_stdout(), self.all))?;
+        Ok(!diff.got_worse())
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Pretty {
+    /// A report, or a log that holds one; - for standard input
+    #[arg(default_value = "-", value_hint = clap::ValueHint::FilePath)]
+    file: Log,
+    #[command(flatten)]
+    choice: Choice,
+    /// The command to suggest for rerunning a check, which replaces {id} in it or follows it
+    #[arg(long, value_name = "COMMAND")]
+    rerun: Option<String>,
+}
+
+impl Pretty {
+    fn run(self) -> anyhow::Result<()> {
+        let options = pretty::Options { rerun: self.rerun, ..pretty::Options::for_stdout() };
+        if self.file.is_stored() {
+            let run = self.file.read(self.choice.run)?;
+            return print(|out| pretty::show(&run, out, &options));
+        }
+        let followed = self.file.with(|log| match pretty::follow(log, self.choice.run, std::io::stdout(), options) {
+            Err(read::Error::Output(error)) => Ok(Err(error)),
+            other => other.map(Ok),
+        })?;
+        streams::written(followed.map(|run| self.file.tell_notes(&run)))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Export {
+    /// The format to write to standard output
+    #[arg(long)]
+    format: ExportFormat,
+    /// A report, or a log that holds one; - for standard input
+    #[arg(value_hint = clap::ValueHint::FilePath)]
+    file: Log,
+    #[command(flatten)]
+    choice: Choice,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum ExportFormat {
+    Junit,
+    Json,
+}
+
+impl Export {
+    fn run(self) -> anyhow::Result<()> {
+        let run = self.file.read(self.choice.run)?;
+        print(|out| match self.format {
+            ExportFormat::Junit => export::write_junit(&run, out),
+            ExportFormat::Json => export::write_json(&run, out),
+        })
     }
 }

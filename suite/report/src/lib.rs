@@ -30,8 +30,12 @@ mod sink;
 mod status;
 mod writer;
 
+#[cfg(feature = "views")]
+pub mod compare;
 #[cfg(feature = "std")]
 pub mod diff;
+#[cfg(feature = "views")]
+pub mod export;
 #[cfg(feature = "std")]
 pub mod pretty;
 #[cfg(feature = "std")]

@@ -85,7 +85,7 @@ pub fn follow(
         None => view.refresh(),
     })?;
     let origin = splitter.finish()?;
-    let mut run = view.finish()?;
+    let mut run = view.finish().map_err(Error::Output)?;
     run.origin = origin;
     Ok(run)
 }

@@ -22,6 +22,7 @@ pub struct Section {
 
 /// How a check went before it went differently in a fresh process.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "views", derive(serde::Serialize))]
 pub struct Retry {
     /// The first outcome.
     pub first: String,
@@ -29,6 +30,22 @@ pub struct Retry {
     pub value: String,
     /// The first detail.
     pub detail: String,
+}
+
+/// A number with no verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "views", derive(serde::Serialize))]
+pub struct Measure<'a> {
+    /// Usually the id of the check that took it.
+    pub id: &'a str,
+    /// The function that it is about.
+    pub symbol: &'a str,
+    /// What was measured.
+    pub quantity: &'a str,
+    /// The number, in hexadecimal.
+    pub value: &'a str,
+    /// Its unit.
+    pub unit: &'a str,
 }
 
 /// One check of a [`Run`]. Text that the report does not give is empty.

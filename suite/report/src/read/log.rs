@@ -15,6 +15,9 @@ pub enum Error {
     /// Reading failed.
     #[error(transparent)]
     Io(#[from] io::Error),
+    /// A live view could not be written.
+    #[error(transparent)]
+    Output(io::Error),
     /// It is empty, or all noise.
     #[error("no report found: no line holds an OBS| record of a run")]
     NoReport,
@@ -98,10 +101,8 @@ pub(crate) fn decoded(input: impl Read) -> impl Read {
 }
 
 /// Scans all of `input`. `on_event` also gets `None` before each read, which may block.
-pub(crate) fn pump(
-    input: impl Read,
-    mut on_event: impl FnMut(Option<Event<'_>>) -> io::Result<()>,
-) -> io::Result<()> {
+pub(crate) fn pump(input: impl Read, mut on_event: impl FnMut(Option<Event<'_>>) -> io::Result<()>) -> Result<(), Error> {
+    let mut on_event = |event: Option<Event<'_>>| on_event(event).map_err(Error::Output);
     let mut input = decoded(input);
     let mut scanner = Scanner::default();
     let mut buffer = vec![0; 128 << 10];
@@ -111,7 +112,7 @@ pub(crate) fn pump(
             Ok(0) => return scanner.finish(|event| on_event(Some(event))),
             Ok(count) => scanner.feed(&buffer[..count], |event| on_event(Some(event)))?,
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Err(error) => return Err(error),
+            Err(error) => return Err(error.into()),
         }
     }
 }

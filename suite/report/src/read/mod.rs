@@ -11,7 +11,7 @@ mod record;
 mod run;
 mod scanner;
 
-pub use check::{Check, Retry, Section};
+pub use check::{Check, Measure, Retry, Section};
 pub use counts::Counts;
 pub(crate) use log::{Collector, Splitter, collect, decoded, pump};
 pub use log::{Error, Origin};

@@ -9,7 +9,7 @@ use std::path::Path;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-use super::{Check, Collector, Counts, Damage, Error, Origin, Record, Retry, Section, collect};
+use super::{Check, Collector, Counts, Damage, Error, Measure, Origin, Record, Retry, Section, collect};
 use crate::text::{Count, Plain};
 use crate::{Outcome, Tally};
 
@@ -40,6 +40,7 @@ pub struct Run {
     pub damage: Vec<(u64, Damage)>,
     sections: Vec<Section>,
     entries: Vec<Entry>,
+    measures: Vec<Packed<5>>,
     /// The text of all checks, in one allocation.
     text: String,
     /// The latest entry of each id, with the id's hash so that growing touches no text.
@@ -170,7 +171,10 @@ impl Run {
             Record::Guard { on, detail } => self.guard = Some((on, detail.into())),
             Record::Tally(tally) => self.tally = Some(tally),
             Record::End { .. } => self.ended = true,
-            Record::SectionTally { .. } | Record::Measure { .. } | Record::Other { .. } => {}
+            Record::Measure { id, symbol, quantity, value, unit } => {
+                self.measures.push(Packed::store(&mut self.text, [id, symbol, quantity, value, unit]));
+            }
+            Record::SectionTally { .. } | Record::Other { .. } => {}
         }
     }
 
@@ -289,6 +293,14 @@ impl Run {
     /// Every check, in the report's order.
     pub fn checks(&self) -> impl DoubleEndedIterator<Item = Check<'_>> {
         (0..self.len()).map(|position| self.check(position))
+    }
+
+    /// Every measurement, in the report's order.
+    pub fn measures(&self) -> impl Iterator<Item = Measure<'_>> {
+        self.measures.iter().map(|fields| {
+            let [id, symbol, quantity, value, unit] = fields.load(&self.text);
+            Measure { id, symbol, quantity, value, unit }
+        })
     }
 
     /// The check with this id; the worst, if the id is repeated.

@@ -1,0 +1,220 @@
+//! Sets the runs of several legs (a host, emulators, ways of delivery) side by side.
+//!
+//! ```
+//! use faultpad_report::compare::{Agreement, Comparison, Leg};
+//! use faultpad_report::read::Run;
+//!
+//! let mut legs = Vec::new();
+//! for (name, status) in [("host", "pass"), ("stable", "pass"), ("nightly", "crash")] {
+//!     let log = format!("OBS|res|035-libc/strlen|{status}||\n");
+//!     legs.push(Leg { name: name.into(), run: Run::read(log.as_bytes(), None)? });
+//! }
+//! let comparison = Comparison::new(&legs);
+//! let verdicts: Vec<_> = comparison.agreements().collect();
+//! assert_eq!(verdicts, [("035-libc/strlen", Agreement::Outlier(2))]);
+//! # Ok::<(), faultpad_report::read::Error>(())
+//! ```
+
+mod html;
+mod markdown;
+mod text;
+
+use hashbrown::HashMap;
+
+use crate::Outcome;
+use crate::read::{Check, Counts, Run, Section};
+use crate::text::{Count, Plain};
+
+/// A named run.
+#[derive(Debug)]
+pub struct Leg {
+    /// What the output calls it.
+    pub name: String,
+    /// Its results.
+    pub run: Run,
+}
+
+impl Leg {
+    /// How the run ended, safe to print.
+    fn ending(&self) -> String {
+        match self.run.died_in() {
+            Some(check) => format!("died in {}", Plain(check.id)),
+            None if self.run.ended => "finished".into(),
+            None => "stopped with no end record".into(),
+        }
+    }
+}
+
+/// How the legs stand on one check, in the order of listing. A `skip` or an absent check is no opinion.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Agreement {
+    /// The leg at this position stands alone against two or more that agree.
+    Outlier(usize),
+    /// They disagree in any other way.
+    Split,
+    /// Two or more have an opinion, and it is the same.
+    Agreed,
+    /// Fewer than two have an opinion.
+    TooFewOpinions,
+}
+
+impl Agreement {
+    /// Whether this is an outlier or a split.
+    pub fn is_disagreement(self) -> bool {
+        self < Self::Agreed
+    }
+
+    /// Takes each opinion with the position of its leg.
+    fn of(opinions: &[(usize, &str)]) -> Self {
+        let others = |than: usize| opinions.iter().filter(move |other| other.1 != opinions[than].1);
+        if opinions.len() < 2 {
+            return Self::TooFewOpinions;
+        }
+        match others(0).next() {
+            None => Self::Agreed,
+            Some(_) if opinions.len() == 2 => Self::Split,
+            Some(&(leg, _)) if others(0).count() == 1 => Self::Outlier(leg),
+            Some(_) if others(1).count() == 1 && opinions[0].1 != opinions[1].1 => Self::Outlier(opinions[0].0),
+            Some(_) => Self::Split,
+        }
+    }
+}
+
+/// A matrix of checks by leg.
+pub struct Comparison<'a> {
+    legs: &'a [Leg],
+    groups: Vec<Group<'a>>,
+    rows: Vec<Row<'a>>,
+    /// For each row and leg, the check's position in that leg's run.
+    cells: Vec<Option<u32>>,
+}
+
+/// The rows of one section, which is named by the first leg that has it.
+struct Group<'a> {
+    section: &'a Section,
+    rows: Vec<usize>,
+    /// By leg.
+    counts: Vec<Counts>,
+}
+
+impl Group<'_> {
+    fn name(&self) -> &str {
+        if self.section.id.is_empty() { "(no section)" } else { &self.section.id }
+    }
+}
+
+struct Row<'a> {
+    id: &'a str,
+    agreement: Agreement,
+}
+
+impl<'a> Comparison<'a> {
+    /// Lines up the checks of all legs by id.
+    pub fn new(legs: &'a [Leg]) -> Self {
+        let mut comparison = Self { legs, groups: Vec::new(), rows: Vec::new(), cells: Vec::new() };
+        let mut groups = HashMap::new();
+        let mut placed: Vec<_> = legs.iter().map(|leg| vec![false; leg.run.len()]).collect();
+        let mut guesses = vec![0; legs.len()];
+        let mut opinions = Vec::new();
+        for (first, Leg { run, .. }) in legs.iter().enumerate() {
+            for section in run.sections() {
+                for position in run.distinct(section.checks.clone()) {
+                    if placed[first][position] {
+                        continue;
+                    }
+                    let id = run.check(position).id;
+                    let group = *groups.entry(&section.id).or_insert_with(|| comparison.add_group(section));
+                    let group = &mut comparison.groups[group];
+                    opinions.clear();
+                    for (leg, Leg { run, .. }) in legs.iter().enumerate() {
+                        let found = run.locate(id, guesses[leg]);
+                        comparison.cells.push(found.map(|at| at as u32));
+                        let Some(at) = found else { continue };
+                        (placed[leg][at], guesses[leg]) = (true, at + 1);
+                        let check = run.check(at);
+                        group.counts[leg].record(check.outcome);
+                        opinions.extend(opinion(&check).map(|opinion| (leg, opinion)));
+                    }
+                    group.rows.push(comparison.rows.len());
+                    comparison.rows.push(Row { id, agreement: Agreement::of(&opinions) });
+                }
+            }
+        }
+        comparison
+    }
+
+    fn add_group(&mut self, section: &'a Section) -> usize {
+        self.groups.push(Group { section, rows: Vec::new(), counts: vec![Counts::default(); self.legs.len()] });
+        self.groups.len() - 1
+    }
+
+    /// Each check's id, and how the legs stand on it.
+    pub fn agreements(&self) -> impl Iterator<Item = (&'a str, Agreement)> {
+        self.rows.iter().map(|row| (row.id, row.agreement))
+    }
+
+    /// A row's check in each leg.
+    fn checks(&self, row: usize) -> impl Iterator<Item = (&'a Leg, Option<Check<'a>>)> {
+        let cells = &self.cells[row * self.legs.len()..];
+        self.legs.iter().zip(cells).map(|(leg, cell)| (leg, cell.map(|at| leg.run.check(at as usize))))
+    }
+
+    /// The rows that disagree, under a heading for each leg that stands alone and then one for splits.
+    fn disagreements(&self) -> Vec<(String, Agreement, Vec<usize>)> {
+        let outliers = self.legs.iter().enumerate().map(|(at, leg)| (format!("Outlier: {}", Plain(&leg.name)), Agreement::Outlier(at)));
+        let kinds = outliers.chain([("Split".to_owned(), Agreement::Split)]);
+        let lists = kinds.map(|(heading, kind)| {
+            let rows = Vec::from_iter((0..self.rows.len()).filter(|&row| self.rows[row].agreement == kind));
+            (format!("{heading} ({})", rows.len()), kind, rows)
+        });
+        lists.filter(|(.., rows)| !rows.is_empty()).collect()
+    }
+
+    /// What was seen on a row: by the leg that stands alone, or else by each that did not pass; and any retry.
+    fn remarks(&self, row: usize) -> Vec<String> {
+        let mut remarks = Vec::new();
+        for (at, (leg, check)) in self.checks(row).enumerate() {
+            let Some(check) = check else { continue };
+            let explanation = check.explanation().to_string();
+            let stands_out = self.rows[row].agreement == Agreement::Outlier(at) || !matches!(check.outcome, Outcome::Pass | Outcome::Skip);
+            if stands_out && !explanation.is_empty() {
+                remarks.push(format!("{}: {explanation}", Plain(&leg.name)));
+            }
+            if let Some(retry) = leg.run.retries.get(check.id) {
+                remarks.push(format!("{}: retried, at first {retry}", Plain(&leg.name)));
+            }
+        }
+        remarks
+    }
+
+    fn summary(&self) -> String {
+        let count = |wanted: fn(Agreement) -> bool| self.rows.iter().filter(|row| wanted(row.agreement)).count();
+        format!(
+            "{} on {}: {}, {}, {} agreed, {} with fewer than two opinions. {} missing from some leg.",
+            Count(self.rows.len(), "check"),
+            Count(self.legs.len(), "leg"),
+            Count(count(|agreement| matches!(agreement, Agreement::Outlier(_))), "outlier"),
+            Count(count(|agreement| agreement == Agreement::Split), "split"),
+            count(|agreement| agreement == Agreement::Agreed),
+            count(|agreement| agreement == Agreement::TooFewOpinions),
+            self.cells.chunks(self.legs.len().max(1)).filter(|row| row.contains(&None)).count(),
+        )
+    }
+}
+
+/// A leg's counts, with its retries.
+fn totals(run: &Run) -> String {
+    match run.retries.len() {
+        0 => run.counts().to_string(),
+        retries => format!("{}; {retries} retried", run.counts()),
+    }
+}
+
+fn opinion<'a>(check: &Check<'a>) -> Option<&'a str> {
+    match check.outcome {
+        Outcome::Skip => None,
+        // Whether a supervisor stood by is no difference between platforms.
+        Outcome::Dangling => Some(Outcome::Lost.as_str()),
+        _ => Some(check.status),
+    }
+}

@@ -1,0 +1,137 @@
+//! One JSON object for a run. `docs/reports.md` lists its keys.
+
+use std::io::{self, Write};
+
+use serde::{Serialize, Serializer};
+
+use crate::Outcome;
+use crate::read::{Check, Counts, Retry, Run, Section};
+
+/// Writes the run as one line of JSON.
+pub fn write_json(run: &Run, mut out: impl Write) -> io::Result<()> {
+    let section = |section| SectionObject::new(run, section);
+    let report = ReportObject {
+        run: run.origin.run,
+        runs: run.origin.runs,
+        build: given(&run.build),
+        target: given(&run.target),
+        context: given(&run.context),
+        guard: run.guard.as_ref().map(|(on, detail)| GuardObject { on: *on, detail }),
+        announced: run.announced,
+        ended: run.ended,
+        counts: run.counts(),
+        sections: Array(|| run.sections().iter().map(section)),
+        measures: Array(|| run.measures()),
+        symbols: Array(|| run.symbols.iter().map(|((library, symbol), state)| SymbolObject { library, symbol, state })),
+    };
+    serde_json::to_writer(&mut out, &report)?;
+    writeln!(out)
+}
+
+#[derive(Serialize)]
+struct ReportObject<'a, Sections, Measures, Symbols> {
+    run: usize,
+    runs: usize,
+    build: Option<&'a str>,
+    target: Option<&'a str>,
+    context: Option<&'a str>,
+    guard: Option<GuardObject<'a>>,
+    announced: Option<u64>,
+    ended: bool,
+    counts: Counts,
+    sections: Sections,
+    measures: Measures,
+    symbols: Symbols,
+}
+
+#[derive(Serialize)]
+struct GuardObject<'a> {
+    on: bool,
+    detail: &'a str,
+}
+
+#[derive(Serialize)]
+struct SymbolObject<'a> {
+    library: &'a str,
+    symbol: &'a str,
+    state: &'a str,
+}
+
+#[derive(Serialize)]
+struct SectionObject<'a> {
+    id: Option<&'a str>,
+    title: Option<&'a str>,
+    purpose: Option<&'a str>,
+    counts: Counts,
+    #[serde(serialize_with = "checks")]
+    checks: (&'a Run, &'a Section),
+}
+
+impl<'a> SectionObject<'a> {
+    fn new(run: &'a Run, section: &'a Section) -> Self {
+        Self {
+            id: given(&section.id),
+            title: given(&section.title),
+            purpose: given(&section.purpose),
+            counts: run.counts_in(section.checks.clone()),
+            checks: (run, section),
+        }
+    }
+}
+
+fn checks<S: Serializer>(&(run, section): &(&Run, &Section), serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(section.checks.clone().map(|at| CheckObject::new(run, run.check(at))))
+}
+
+#[derive(Serialize)]
+struct CheckObject<'a> {
+    id: &'a str,
+    status: &'a str,
+    library: Option<&'a str>,
+    symbol: Option<&'a str>,
+    value: Option<&'a str>,
+    detail: Option<&'a str>,
+    provenance: Option<&'a str>,
+    cause: Option<&'a str>,
+    expected: bool,
+    after_crash: bool,
+    retry: Option<&'a Retry>,
+}
+
+impl<'a> CheckObject<'a> {
+    fn new(run: &'a Run, check: Check<'a>) -> Self {
+        Self {
+            id: check.id,
+            status: check.status,
+            library: given(check.library),
+            symbol: given(check.symbol),
+            value: given(check.value),
+            detail: given(check.detail),
+            provenance: given(check.provenance),
+            cause: given(check.cause),
+            expected: check.is_expected(),
+            after_crash: check.after_crash,
+            retry: run.retries.get(check.id),
+        }
+    }
+}
+
+fn given(text: &str) -> Option<&str> {
+    (!text.is_empty()).then_some(text)
+}
+
+/// An array whose items are made while it is written.
+struct Array<F>(F);
+
+impl<F: Fn() -> I, I: Iterator<Item: Serialize>> Serialize for Array<F> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0())
+    }
+}
+
+/// An object with a count for each outcome.
+impl Serialize for Counts {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(Outcome::ALL.iter().rev().map(|&outcome| (outcome.as_str(), self[outcome])))
+    }
+}
