@@ -22,10 +22,14 @@ pub enum Command {
     #[command(after_help = "Example:\n  faultpad diff baseline.log emulator.log --allow flaky.txt")]
     Diff(Gate),
     /// Show a report by section, with its crashes and how to rerun them
-    #[command(after_help = "Examples:\n  faultpad pretty emulator.log\n  shadps4 eboot.bin 2>&1 | faultpad pretty")]
+    #[command(
+        after_help = "Examples:\n  faultpad pretty emulator.log\n  shadps4 eboot.bin 2>&1 | faultpad pretty"
+    )]
     Pretty(Pretty),
     /// Show where the reports of several legs disagree, outliers first
-    #[command(after_help = "Example:\n  faultpad compare host=host.log main=main.log old=old.log --format html > matrix.html")]
+    #[command(
+        after_help = "Example:\n  faultpad compare host=host.log main=main.log old=old.log --format html > matrix.html"
+    )]
     Compare(compare::Compare),
     /// Convert a report to JUnit XML or JSON
     #[command(after_help = "Example:\n  faultpad export --format junit emulator.log > junit.xml")]
@@ -123,9 +127,11 @@ impl Pretty {
             let run = self.file.read(self.choice.run)?;
             return print(|out| pretty::show(&run, out, &options));
         }
-        let followed = self.file.with(|log| match pretty::follow(log, self.choice.run, std::io::stdout(), options) {
-            Err(read::Error::Output(error)) => Ok(Err(error)),
-            other => other.map(Ok),
+        let followed = self.file.with(|log| {
+            match pretty::follow(log, self.choice.run, std::io::stdout(), options) {
+                Err(read::Error::Output(error)) => Ok(Err(error)),
+                other => other.map(Ok),
+            }
         })?;
         streams::written(followed.map(|run| self.file.tell_notes(&run)))
     }

@@ -101,9 +101,7 @@ pub enum Kind<'a> {
 impl<'a> Kind<'a> {
     /// Tells self-test and sweep ids from all others.
     pub fn of(id: &'a str) -> Self {
-        Self::self_test(id)
-            .or_else(|| Self::sweep(id))
-            .unwrap_or(Self::Ordinary)
+        Self::self_test(id).or_else(|| Self::sweep(id)).unwrap_or(Self::Ordinary)
     }
 
     fn self_test(id: &str) -> Option<Self> {
@@ -118,10 +116,6 @@ impl<'a> Kind<'a> {
         let (_section, slug) = id.split_once('/')?;
         let (function, case) = slug.strip_prefix("sweep/")?.split_once('/')?;
         let group = id.strip_suffix(case)?.strip_suffix('/')?;
-        Some(Self::Sweep {
-            group,
-            function,
-            case,
-        })
+        Some(Self::Sweep { group, function, case })
     }
 }

@@ -55,10 +55,7 @@ pub struct IoSink<W>(pub W);
 #[cfg(feature = "std")]
 impl<W: std::io::Write> Sink for IoSink<W> {
     fn write(&mut self, bytes: &[u8]) -> Result<usize, SinkError> {
-        let written = self
-            .0
-            .write(bytes)
-            .and_then(|count| self.0.flush().map(|()| count));
+        let written = self.0.write(bytes).and_then(|count| self.0.flush().map(|()| count));
         written.or_else(|error| match (error.kind(), error.raw_os_error()) {
             (std::io::ErrorKind::Interrupted, _) => Err(SinkError::Interrupted),
             (_, Some(errno)) => Err(SinkError::Os(errno)),

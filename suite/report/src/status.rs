@@ -83,9 +83,7 @@ words! {
 impl Outcome {
     /// The outcome of a `res` with this status word.
     pub fn of_status(word: &str) -> Self {
-        Self::from_word(word)
-            .filter(|outcome| outcome.has_result())
-            .unwrap_or(Self::Unknown)
+        Self::from_word(word).filter(|outcome| outcome.has_result()).unwrap_or(Self::Unknown)
     }
 
     /// Whether the check has a `res`.
@@ -169,14 +167,7 @@ impl Tally {
 
     /// The counts in the order of a `tally` record.
     pub const fn counts(&self) -> [u64; 6] {
-        [
-            self.pass,
-            self.partial,
-            self.fail,
-            self.skip,
-            self.crash,
-            self.pending,
-        ]
+        [self.pass, self.partial, self.fail, self.skip, self.crash, self.pending]
     }
 
     /// The sum of all counts.
@@ -187,14 +178,7 @@ impl Tally {
 
 impl From<[u64; 6]> for Tally {
     fn from([pass, partial, fail, skip, crash, pending]: [u64; 6]) -> Self {
-        Self {
-            pass,
-            partial,
-            fail,
-            skip,
-            crash,
-            pending,
-        }
+        Self { pass, partial, fail, skip, crash, pending }
     }
 }
 
@@ -207,18 +191,8 @@ impl AddAssign for Tally {
 
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            pass,
-            partial,
-            fail,
-            skip,
-            crash,
-            pending,
-        } = self;
-        write!(
-            f,
-            "{pass} pass, {partial} partial, {fail} fail, {skip} skip, {crash} crash"
-        )?;
+        let Self { pass, partial, fail, skip, crash, pending } = self;
+        write!(f, "{pass} pass, {partial} partial, {fail} fail, {skip} skip, {crash} crash")?;
         if *pending > 0 {
             write!(f, ", {pending} pending")?;
         }

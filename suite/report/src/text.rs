@@ -16,10 +16,7 @@ pub struct Plain<'a>(pub &'a str);
 impl<'a> Plain<'a> {
     /// The text as it is displayed.
     pub fn to_str(self) -> Cow<'a, str> {
-        let printable = self
-            .0
-            .bytes()
-            .fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+        let printable = self.0.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
         if printable {
             return Cow::Borrowed(self.0);
         }
@@ -83,10 +80,7 @@ impl Colour {
     /// A check's status, in its colour.
     pub(crate) fn status(self, check: &Check<'_>) -> impl Display {
         let calm = check.outcome != Outcome::Pass && check.is_expected();
-        self.paint(
-            if calm { DIM } else { style_of(check.outcome) },
-            Plain(check.status),
-        )
+        self.paint(if calm { DIM } else { style_of(check.outcome) }, Plain(check.status))
     }
 }
 
@@ -130,13 +124,10 @@ impl<N: Display + PartialEq + From<u8>> Display for Count<N> {
 pub(crate) fn joined<const N: usize>(texts: [&str; N], separator: &str) -> impl Display {
     fmt::from_fn(move |f| {
         let mut before = "";
-        texts
-            .iter()
-            .filter(|text| !text.is_empty())
-            .try_for_each(|text| {
-                f.write_str(std::mem::replace(&mut before, separator))?;
-                f.write_str(&Plain(text).to_str())
-            })
+        texts.iter().filter(|text| !text.is_empty()).try_for_each(|text| {
+            f.write_str(std::mem::replace(&mut before, separator))?;
+            f.write_str(&Plain(text).to_str())
+        })
     })
 }
 
@@ -160,9 +151,7 @@ impl Check<'_> {
     /// The [`explanation`](Self::explanation) after two spaces, or nothing if there is none.
     pub(crate) fn trailer(&self) -> impl Display {
         fmt::from_fn(move |f| {
-            let silent = [self.cause, self.detail, self.value]
-                .iter()
-                .all(|text| text.is_empty());
+            let silent = [self.cause, self.detail, self.value].iter().all(|text| text.is_empty());
             if silent && self.outcome != Outcome::Dangling {
                 return Ok(());
             }

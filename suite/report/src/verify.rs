@@ -35,20 +35,16 @@ pub struct Verdict {
 
 /// Verifies the `wanted` run of a log, or its last. It keeps only a hash of each check.
 pub fn verify(log: impl Read, wanted: Option<NonZeroUsize>) -> Result<Verdict, Error> {
-    let unplaced = |message| Finding {
-        line: None,
-        message,
-    };
+    let unplaced = |message| Finding { line: None, message };
     match collect::<Verifier>(log, wanted) {
         Ok((verifier, origin)) => {
             let mut verdict = verifier.finish();
             verdict.notes.splice(..0, origin.note().map(unplaced));
             Ok(verdict)
         }
-        Err(error @ Error::NoReport) => Ok(Verdict {
-            problems: vec![unplaced(error.to_string())],
-            ..Verdict::default()
-        }),
+        Err(error @ (Error::NoReport | Error::OnlyDamage(..))) => {
+            Ok(Verdict { problems: vec![unplaced(error.to_string())], ..Verdict::default() })
+        }
         Err(error) => Err(error),
     }
 }
@@ -79,12 +75,7 @@ impl Verdict {
                 Count(problems, "problem")
             )?,
         }
-        write!(
-            out,
-            ". {}: {}",
-            Count(self.counts.total(), "check"),
-            self.counts
-        )?;
+        write!(out, ". {}: {}", Count(self.counts.total(), "check"), self.counts)?;
         if self.retries > 0 {
             write!(out, "; {} retried", self.retries)?;
         }
@@ -138,8 +129,7 @@ impl Seen {
     fn repeats(&mut self, key: impl std::hash::Hash) -> bool {
         let (hash, part) = self.locate(key);
         let before = part.len();
-        part.entry(hash, |&other| other == hash, |&other| other)
-            .or_insert(hash);
+        part.entry(hash, |&other| other == hash, |&other| other).or_insert(hash);
         part.len() == before
     }
 }
@@ -161,10 +151,7 @@ impl Collector for Verifier {
             }
             Record::Lost { id, cause, .. } => {
                 if self.answer(line, id, Outcome::Lost) {
-                    self.note(
-                        line,
-                        format_args!("{} was lost ({})", Plain(id), Plain(cause)),
-                    );
+                    self.note(line, format_args!("{} was lost ({})", Plain(id), Plain(cause)));
                 } else {
                     self.problem(
                         line,
@@ -181,17 +168,13 @@ impl Collector for Verifier {
             }
             Record::Section { id, .. } => self.open_section(line, id),
             Record::SectionTally { id, tally } => self.close_section(line, id, tally),
-            Record::Sym {
-                library, symbol, ..
-            } if self.symbols.repeats((library, symbol)) => {
+            Record::Sym { library, symbol, .. } if self.symbols.repeats((library, symbol)) => {
                 self.problem(
                     line,
                     format_args!("symbol {} of {} is repeated", Plain(symbol), Plain(library)),
                 );
             }
-            Record::Meta {
-                sections, checks, ..
-            } => self.meta = Some((line, sections, checks)),
+            Record::Meta { sections, checks, .. } => self.meta = Some((line, sections, checks)),
             Record::Build { .. } => self.has_build = true,
             Record::Tally(tally) => {
                 if let Some((first, _)) = self.tally.replace((line, tally)) {
@@ -201,18 +184,12 @@ impl Collector for Verifier {
                     );
                 }
                 if let Some(end) = self.end {
-                    self.problem(
-                        line,
-                        format_args!("the tally comes after the end on line {end}"),
-                    );
+                    self.problem(line, format_args!("the tally comes after the end on line {end}"));
                 }
             }
             Record::End { .. } => {
                 if let Some(first) = self.end.replace(line) {
-                    self.problem(
-                        line,
-                        format_args!("a second end; the first is on line {first}"),
-                    );
+                    self.problem(line, format_args!("a second end; the first is on line {first}"));
                 }
             }
             _ => {}
@@ -230,17 +207,11 @@ impl Collector for Verifier {
 
 impl Verifier {
     fn problem(&mut self, line: u64, message: impl Display) {
-        self.verdict.problems.push(Finding {
-            line: Some(line),
-            message: message.to_string(),
-        });
+        self.verdict.problems.push(Finding { line: Some(line), message: message.to_string() });
     }
 
     fn note(&mut self, line: u64, message: impl Display) {
-        self.verdict.notes.push(Finding {
-            line: Some(line),
-            message: message.to_string(),
-        });
+        self.verdict.notes.push(Finding { line: Some(line), message: message.to_string() });
     }
 
     fn introduce(&mut self, line: u64, id: &str) {
@@ -306,10 +277,7 @@ impl Verifier {
         } else {
             self.problem(
                 line,
-                format_args!(
-                    "a tally for section {}, which is not the open section",
-                    Plain(id)
-                ),
+                format_args!("a tally for section {}, which is not the open section", Plain(id)),
             );
         }
     }
@@ -320,10 +288,7 @@ impl Verifier {
         let covers = std::iter::zip(stated.counts(), counted.counts())
             .all(|(stated, counted)| stated >= counted);
         if !covers || stated.total() - counted.total() > counts[Outcome::Unknown] {
-            self.problem(
-                line,
-                format_args!("{what} says {stated}, but the results are {counted}"),
-            );
+            self.problem(line, format_args!("{what} says {stated}, but the results are {counted}"));
         }
     }
 
@@ -364,10 +329,9 @@ impl Verifier {
     fn check_header(&mut self, first: u64) {
         if let Some((line, sections, checks)) = self.meta {
             let answered = self.verdict.counts.total() - self.verdict.counts[Outcome::Dangling];
-            for (noun, announced, found) in [
-                ("section", sections, self.sections),
-                ("check", checks, answered),
-            ] {
+            for (noun, announced, found) in
+                [("section", sections, self.sections), ("check", checks, answered)]
+            {
                 if announced != found {
                     self.problem(
                         line,

@@ -29,11 +29,7 @@ type Written = Result<(), WriteError>;
 impl<S: Sink> Writer<S> {
     /// A writer that holds nothing yet.
     pub const fn new(sink: S) -> Self {
-        Self {
-            sink,
-            held: 0,
-            buffer: [0; 2 * MAX_RECORD],
-        }
+        Self { sink, held: 0, buffer: [0; 2 * MAX_RECORD] }
     }
 
     /// The sink. Records that are still held have not reached it.
@@ -43,9 +39,7 @@ impl<S: Sink> Writer<S> {
 
     /// `meta`, the first record: how many sections and checks will follow, skipped ones included.
     pub fn meta(&mut self, sections: u64, checks: u64) -> Written {
-        self.record("meta", |line| {
-            line.count(FORMAT_VERSION).count(sections).count(checks)
-        })
+        self.record("meta", |line| line.count(FORMAT_VERSION).count(sections).count(checks))
     }
 
     /// `build`: which build of the suite this is, and its target, such as `host` or `module`.
@@ -60,9 +54,7 @@ impl<S: Sink> Writer<S> {
 
     /// `guard`: whether faults are caught, and what was installed or is missing.
     pub fn guard(&mut self, on: bool, detail: impl Display) -> Written {
-        self.record("guard", |line| {
-            line.word(if on { "on" } else { "off" }).display(&detail)
-        })
+        self.record("guard", |line| line.word(if on { "on" } else { "off" }).display(&detail))
     }
 
     /// `section`: opens a section.
@@ -101,11 +93,7 @@ impl<S: Sink> Writer<S> {
         unit: &str,
     ) -> Written {
         self.record("measure", |line| {
-            line.text(id)
-                .text(symbol)
-                .text(quantity)
-                .value(Some(value))
-                .text(unit)
+            line.text(id).text(symbol).text(quantity).value(Some(value)).text(unit)
         })
     }
 
@@ -117,12 +105,7 @@ impl<S: Sink> Writer<S> {
         value: Option<u64>,
         detail: impl Display,
     ) -> Written {
-        self.record("lost", |line| {
-            line.text(id)
-                .word(loss.as_str())
-                .value(value)
-                .display(&detail)
-        })
+        self.record("lost", |line| line.text(id).word(loss.as_str()).value(value).display(&detail))
     }
 
     /// `retry`: how a check went the first time (a status or `lost`), before it went differently in a fresh process.
@@ -133,9 +116,7 @@ impl<S: Sink> Writer<S> {
         value: Option<u64>,
         detail: impl Display,
     ) -> Written {
-        self.record("retry", |line| {
-            line.text(id).text(first).value(value).display(&detail)
-        })
+        self.record("retry", |line| line.text(id).text(first).value(value).display(&detail))
     }
 
     /// `process`: the checks that follow ran in a fresh process, the `number`th that a supervisor started.
@@ -161,9 +142,7 @@ impl<S: Sink> Writer<S> {
 
     /// A record of any other kind.
     pub fn extra(&mut self, kind: &'static str, fields: &[&dyn Display]) -> Written {
-        self.record(kind, |line| {
-            fields.iter().fold(line, |line, field| line.display(field))
-        })
+        self.record(kind, |line| fields.iter().fold(line, |line, field| line.display(field)))
     }
 
     /// Sends every held record. After an error they are gone.
@@ -190,11 +169,7 @@ impl<S: Sink> Writer<S> {
             self.flush()?;
         }
         let bytes = &mut self.buffer[self.held..][..MAX_RECORD - 1];
-        let mut line = Line {
-            bytes,
-            length: 0,
-            cut: false,
-        };
+        let mut line = Line { bytes, length: 0, cut: false };
         line.push(b"OBS");
         let length = fields(line.word(kind)).length;
         self.buffer[self.held + length] = b'\n';
@@ -279,11 +254,7 @@ impl Line<'_> {
 
     fn tally(&mut self, tally: &Tally) -> &mut Self {
         let written = if tally.pending == 0 { 5 } else { 6 };
-        tally
-            .counts()
-            .into_iter()
-            .take(written)
-            .fold(self, Self::count)
+        tally.counts().into_iter().take(written).fold(self, Self::count)
     }
 
     fn digits<const RADIX: u64>(&mut self, mut number: u64) -> &mut Self {

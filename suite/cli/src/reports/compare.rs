@@ -42,7 +42,8 @@ impl Compare {
         for name in self.run.iter().filter_map(|(name, _)| name.as_ref()) {
             ensure!(known.contains(name), "--run names '{}', which is no leg", Plain(name));
         }
-        let choice_for = |leg| self.run.iter().rfind(|(name, _)| name.as_ref() == leg).map(|&(_, run)| run);
+        let choice_for =
+            |leg| self.run.iter().rfind(|(name, _)| name.as_ref() == leg).map(|&(_, run)| run);
         let wanted = names.iter().map(|name| choice_for(Some(name)).or(choice_for(None)));
         let runs = read_all(&Vec::from_iter(logs.iter().zip(wanted)))?;
         let legs = Vec::from_iter(names.into_iter().zip(runs).map(|(name, run)| Leg { name, run }));

@@ -23,7 +23,11 @@ impl From<&OsStr> for Log {
 
 impl fmt::Display for Log {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_stdin() { f.write_str("standard input") } else { Plain(&self.0.to_string_lossy()).fmt(f) }
+        if self.is_stdin() {
+            f.write_str("standard input")
+        } else {
+            Plain(&self.0.to_string_lossy()).fmt(f)
+        }
     }
 }
 
@@ -42,7 +46,10 @@ impl Log {
     }
 
     /// Opens it for `read`, and names it in any error.
-    pub fn with<T>(&self, read: impl FnOnce(Box<dyn Read>) -> Result<T, read::Error>) -> anyhow::Result<T> {
+    pub fn with<T>(
+        &self,
+        read: impl FnOnce(Box<dyn Read>) -> Result<T, read::Error>,
+    ) -> anyhow::Result<T> {
         self.open().map_err(read::Error::from).and_then(read).with_context(|| self.clone())
     }
 
@@ -61,9 +68,17 @@ impl Log {
 
 /// Reads one run from each log, side by side.
 pub fn read_all(logs: &[(&Log, Option<NonZeroUsize>)]) -> anyhow::Result<Vec<Run>> {
-    ensure!(logs.iter().filter(|(log, _)| log.is_stdin()).count() < 2, "only one report can come from standard input");
+    ensure!(
+        logs.iter().filter(|(log, _)| log.is_stdin()).count() < 2,
+        "only one report can come from standard input"
+    );
     std::thread::scope(|scope| {
-        let readers: Vec<_> = logs.iter().map(|&(log, wanted)| (log, scope.spawn(move || log.with(|file| Run::read(file, wanted))))).collect();
+        let readers: Vec<_> = logs
+            .iter()
+            .map(|&(log, wanted)| {
+                (log, scope.spawn(move || log.with(|file| Run::read(file, wanted))))
+            })
+            .collect();
         let runs = readers.into_iter().map(|(log, reader)| {
             let run = reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
             run.inspect(|run| log.tell_notes(run))
@@ -73,7 +88,9 @@ pub fn read_all(logs: &[(&Log, Option<NonZeroUsize>)]) -> anyhow::Result<Vec<Run
 }
 
 /// Writes to standard output through a buffer.
-pub fn print(write: impl FnOnce(&mut BufWriter<StdoutLock<'_>>) -> io::Result<()>) -> anyhow::Result<()> {
+pub fn print(
+    write: impl FnOnce(&mut BufWriter<StdoutLock<'_>>) -> io::Result<()>,
+) -> anyhow::Result<()> {
     let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
     written(write(&mut out).and_then(|()| out.flush()))
 }

@@ -41,7 +41,9 @@ impl Comparison<'_> {
 <output id=shown></output>
 </search><table><tr><th scope=col>Check</th>"#
         )?;
-        self.legs.iter().try_for_each(|leg| write!(out, "<th scope=col>{}</th>", Escaped(&leg.name)))?;
+        self.legs
+            .iter()
+            .try_for_each(|leg| write!(out, "<th scope=col>{}</th>", Escaped(&leg.name)))?;
         writeln!(out, "</tr></table></div>")?;
         self.groups.iter().try_for_each(|group| self.write_group(out, group))?;
         writeln!(out, "</main>\n<script>{}</script>\n</html>", include_str!("page.js"))
@@ -62,10 +64,15 @@ impl Comparison<'_> {
     fn write_group(&self, out: &mut impl Write, group: &Group<'_>) -> io::Result<()> {
         let (name, title) = (Escaped(group.name()), Escaped(&group.section.title));
         let size = Count(group.rows.len(), "check");
-        write!(out, "<section><table class=totals><tr><th scope=row><h2>{name} <span>{title}</span></h2>{size}</th>")?;
+        write!(
+            out,
+            "<section><table class=totals><tr><th scope=row><h2>{name} <span>{title}</span></h2>{size}</th>"
+        )?;
         for counts in &group.counts {
             write!(out, "<td>")?;
-            counts.occurred().try_for_each(|(outcome, count)| write!(out, "<span class={outcome}>{count} {outcome}</span> "))?;
+            counts.occurred().try_for_each(|(outcome, count)| {
+                write!(out, "<span class={outcome}>{count} {outcome}</span> ")
+            })?;
             write!(out, "</td>")?;
         }
         writeln!(out, "</tr></table>")?;
@@ -105,7 +112,12 @@ fn write_leg(out: &mut impl Write, leg: &Leg) -> io::Result<()> {
     writeln!(out, "</tr>")
 }
 
-fn write_cell(out: &mut impl Write, leg: &Leg, check: &Check<'_>, is_outlier: bool) -> io::Result<()> {
+fn write_cell(
+    out: &mut impl Write,
+    leg: &Leg,
+    check: &Check<'_>,
+    is_outlier: bool,
+) -> io::Result<()> {
     for part in ["<td class=", check.outcome.as_str(), ">", &Escaped(check.status).to_str()] {
         out.write_all(part.as_bytes())?;
     }

@@ -9,19 +9,38 @@ use crate::text::Plain;
 impl Comparison<'_> {
     /// Writes tables of the legs, of the disagreements (outliers first) and of each section's totals.
     pub fn write_markdown(&self, mut out: impl Write) -> io::Result<()> {
-        writeln!(out, "# Comparison\n\n{}\n\n| Leg | Totals | Run |\n|---|---|---|", self.summary())?;
+        writeln!(
+            out,
+            "# Comparison\n\n{}\n\n| Leg | Totals | Run |\n|---|---|---|",
+            self.summary()
+        )?;
         for leg in self.legs {
-            writeln!(out, "| {} | {} | {} |", Escaped(&leg.name), totals(&leg.run), Escaped(&leg.ending()))?;
+            writeln!(
+                out,
+                "| {} | {} | {} |",
+                Escaped(&leg.name),
+                totals(&leg.run),
+                Escaped(&leg.ending())
+            )?;
         }
-        let names: String = self.legs.iter().map(|leg| format!(" {} |", Escaped(&leg.name))).collect();
+        let names: String =
+            self.legs.iter().map(|leg| format!(" {} |", Escaped(&leg.name))).collect();
         let rule = "---|".repeat(self.legs.len());
         for (heading, agreement, rows) in self.disagreements() {
-            writeln!(out, "\n## {}\n\n| Check |{names} Seen |\n|---|{rule}---|", Escaped(&heading))?;
+            writeln!(
+                out,
+                "\n## {}\n\n| Check |{names} Seen |\n|---|{rule}---|",
+                Escaped(&heading)
+            )?;
             for row in rows {
                 write!(out, "| {} |", Escaped(self.rows[row].id))?;
                 for (at, (_, check)) in self.checks(row).enumerate() {
                     let stress = if agreement == Agreement::Outlier(at) { "**" } else { "" };
-                    write!(out, " {stress}{}{stress} |", Escaped(check.map_or("-", |check| check.status)))?;
+                    write!(
+                        out,
+                        " {stress}{}{stress} |",
+                        Escaped(check.map_or("-", |check| check.status))
+                    )?;
                 }
                 writeln!(out, " {} |", Escaped(&self.remarks(row).join("; ")))?;
             }
@@ -30,7 +49,9 @@ impl Comparison<'_> {
         for group in &self.groups {
             write!(out, "| {} |", Escaped(group.name()))?;
             for counts in &group.counts {
-                let counts = Vec::from_iter(counts.occurred().map(|(outcome, count)| format!("{count} {outcome}")));
+                let counts = Vec::from_iter(
+                    counts.occurred().map(|(outcome, count)| format!("{count} {outcome}")),
+                );
                 write!(out, " {} |", counts.join(", "))?;
             }
             writeln!(out)?;
@@ -52,7 +73,9 @@ impl Display for Escaped<'_> {
                 '&' => f.write_str("&amp;")?,
                 // No escape stops a mention or a mail link; a word joiner does.
                 '@' => f.write_str("@&#8288;")?,
-                '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '#' | '!' => write!(f, "\\{c}")?,
+                '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '#' | '!' => {
+                    write!(f, "\\{c}")?
+                }
                 ':' if !text[at..].starts_with(": ") => f.write_str("\\:")?,
                 '.' if text[..at].ends_with("www") => f.write_str("\\.")?,
                 _ => f.write_char(c)?,

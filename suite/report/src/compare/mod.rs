@@ -74,7 +74,9 @@ impl Agreement {
             None => Self::Agreed,
             Some(_) if opinions.len() == 2 => Self::Split,
             Some(&(leg, _)) if others(0).count() == 1 => Self::Outlier(leg),
-            Some(_) if others(1).count() == 1 && opinions[0].1 != opinions[1].1 => Self::Outlier(opinions[0].0),
+            Some(_) if others(1).count() == 1 && opinions[0].1 != opinions[1].1 => {
+                Self::Outlier(opinions[0].0)
+            }
             Some(_) => Self::Split,
         }
     }
@@ -123,7 +125,8 @@ impl<'a> Comparison<'a> {
                         continue;
                     }
                     let id = run.check(position).id;
-                    let group = *groups.entry(&section.id).or_insert_with(|| comparison.add_group(section));
+                    let group =
+                        *groups.entry(&section.id).or_insert_with(|| comparison.add_group(section));
                     let group = &mut comparison.groups[group];
                     opinions.clear();
                     for (leg, Leg { run, .. }) in legs.iter().enumerate() {
@@ -144,7 +147,11 @@ impl<'a> Comparison<'a> {
     }
 
     fn add_group(&mut self, section: &'a Section) -> usize {
-        self.groups.push(Group { section, rows: Vec::new(), counts: vec![Counts::default(); self.legs.len()] });
+        self.groups.push(Group {
+            section,
+            rows: Vec::new(),
+            counts: vec![Counts::default(); self.legs.len()],
+        });
         self.groups.len() - 1
     }
 
@@ -156,15 +163,23 @@ impl<'a> Comparison<'a> {
     /// A row's check in each leg.
     fn checks(&self, row: usize) -> impl Iterator<Item = (&'a Leg, Option<Check<'a>>)> {
         let cells = &self.cells[row * self.legs.len()..];
-        self.legs.iter().zip(cells).map(|(leg, cell)| (leg, cell.map(|at| leg.run.check(at as usize))))
+        self.legs
+            .iter()
+            .zip(cells)
+            .map(|(leg, cell)| (leg, cell.map(|at| leg.run.check(at as usize))))
     }
 
     /// The rows that disagree, under a heading for each leg that stands alone and then one for splits.
     fn disagreements(&self) -> Vec<(String, Agreement, Vec<usize>)> {
-        let outliers = self.legs.iter().enumerate().map(|(at, leg)| (format!("Outlier: {}", Plain(&leg.name)), Agreement::Outlier(at)));
+        let outliers =
+            self.legs.iter().enumerate().map(|(at, leg)| {
+                (format!("Outlier: {}", Plain(&leg.name)), Agreement::Outlier(at))
+            });
         let kinds = outliers.chain([("Split".to_owned(), Agreement::Split)]);
         let lists = kinds.map(|(heading, kind)| {
-            let rows = Vec::from_iter((0..self.rows.len()).filter(|&row| self.rows[row].agreement == kind));
+            let rows = Vec::from_iter(
+                (0..self.rows.len()).filter(|&row| self.rows[row].agreement == kind),
+            );
             (format!("{heading} ({})", rows.len()), kind, rows)
         });
         lists.filter(|(.., rows)| !rows.is_empty()).collect()
@@ -176,7 +191,8 @@ impl<'a> Comparison<'a> {
         for (at, (leg, check)) in self.checks(row).enumerate() {
             let Some(check) = check else { continue };
             let explanation = check.explanation().to_string();
-            let stands_out = self.rows[row].agreement == Agreement::Outlier(at) || !matches!(check.outcome, Outcome::Pass | Outcome::Skip);
+            let stands_out = self.rows[row].agreement == Agreement::Outlier(at)
+                || !matches!(check.outcome, Outcome::Pass | Outcome::Skip);
             if stands_out && !explanation.is_empty() {
                 remarks.push(format!("{}: {explanation}", Plain(&leg.name)));
             }
@@ -188,7 +204,9 @@ impl<'a> Comparison<'a> {
     }
 
     fn summary(&self) -> String {
-        let count = |wanted: fn(Agreement) -> bool| self.rows.iter().filter(|row| wanted(row.agreement)).count();
+        let count = |wanted: fn(Agreement) -> bool| {
+            self.rows.iter().filter(|row| wanted(row.agreement)).count()
+        };
         format!(
             "{} on {}: {}, {}, {} agreed, {} with fewer than two opinions. {} missing from some leg.",
             Count(self.rows.len(), "check"),

@@ -10,7 +10,13 @@ impl Comparison<'_> {
     pub fn write_text(&self, mut out: impl Write, colour: Colour) -> io::Result<()> {
         let width = self.legs.iter().map(|leg| leg.name.chars().count()).max().unwrap_or(0).min(40);
         for leg in self.legs {
-            writeln!(out, "{:width$}  {}; {}", colour.paint(BOLD, Plain(&leg.name)), totals(&leg.run), leg.ending())?;
+            writeln!(
+                out,
+                "{:width$}  {}; {}",
+                colour.paint(BOLD, Plain(&leg.name)),
+                totals(&leg.run),
+                leg.ending()
+            )?;
         }
         for (heading, _, rows) in self.disagreements() {
             writeln!(out, "\n{}", colour.paint(BOLD, heading))?;
@@ -18,7 +24,9 @@ impl Comparison<'_> {
                 write!(out, "  {} ", Plain(self.rows[row].id))?;
                 for (leg, check) in self.checks(row) {
                     match check {
-                        Some(check) => write!(out, " {}={}", Plain(&leg.name), colour.status(&check))?,
+                        Some(check) => {
+                            write!(out, " {}={}", Plain(&leg.name), colour.status(&check))?
+                        }
                         None => write!(out, " {}=-", Plain(&leg.name))?,
                     }
                 }

@@ -30,16 +30,11 @@ impl AllowList {
         let invalid = |message| Err(io::Error::new(io::ErrorKind::InvalidData, message));
         let mut bytes = Vec::new();
         if decoded(input).take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
-            return invalid(format!(
-                "an allow list may have at most {} MiB",
-                MAX_BYTES >> 20
-            ));
+            return invalid(format!("an allow list may have at most {} MiB", MAX_BYTES >> 20));
         }
         let mut list = Self::default();
         for (line, text) in (1..).zip(String::from_utf8_lossy(&bytes).lines()) {
-            let mut words = text
-                .split_whitespace()
-                .take_while(|word| !word.starts_with('#'));
+            let mut words = text.split_whitespace().take_while(|word| !word.starts_with('#'));
             let Some(id) = words.next() else { continue };
             if let Some(extra) = words.next() {
                 return invalid(format!(

@@ -107,21 +107,11 @@ impl<'a> Diff<'a> {
             return Err(NotComparable::EmptyRun);
         }
         if before.target != after.target && !before.target.is_empty() && !after.target.is_empty() {
-            return Err(NotComparable::Targets(
-                before.target.clone(),
-                after.target.clone(),
-            ));
+            return Err(NotComparable::Targets(before.target.clone(), after.target.clone()));
         }
-        let was_present = |name| {
-            before
-                .symbols
-                .get(name)
-                .is_some_and(|state| state == "present")
-        };
-        let lost_symbols = after
-            .symbols
-            .iter()
-            .filter(|&(name, state)| state == "absent" && was_present(name));
+        let was_present = |name| before.symbols.get(name).is_some_and(|state| state == "present");
+        let lost_symbols =
+            after.symbols.iter().filter(|&(name, state)| state == "absent" && was_present(name));
         let mut diff = Self {
             before,
             after,
@@ -153,17 +143,11 @@ impl<'a> Diff<'a> {
     }
 
     fn checks(&self, (old, new): Pair) -> (Option<Check<'a>>, Option<Check<'a>>) {
-        (
-            old.map(|at| self.before.check(at)),
-            new.map(|at| self.after.check(at)),
-        )
+        (old.map(|at| self.before.check(at)), new.map(|at| self.after.check(at)))
     }
 
     fn regressions(&self) -> usize {
-        let regressions = self
-            .changes
-            .iter()
-            .filter(|(change, _)| change.is_regression());
+        let regressions = self.changes.iter().filter(|(change, _)| change.is_regression());
         regressions.map(|(_, pairs)| pairs.len()).sum::<usize>() + self.lost_symbols.len()
     }
 
@@ -174,19 +158,13 @@ impl<'a> Diff<'a> {
     /// Crashes that the later tally counts and whose records the log dropped.
     fn unseen_crashes(&self) -> u64 {
         let unseen = |run: &Run| {
-            run.tally.map_or(0, |tally| {
-                tally.crash.saturating_sub(run.counts()[Outcome::Crash])
-            })
+            run.tally.map_or(0, |tally| tally.crash.saturating_sub(run.counts()[Outcome::Crash]))
         };
         unseen(self.after).saturating_sub(unseen(self.before))
     }
 
     fn add(&mut self, change: Change, pair: Pair, allowed: impl FnOnce() -> bool) {
-        let change = if change.is_regression() && allowed() {
-            Change::Allowed
-        } else {
-            change
-        };
+        let change = if change.is_regression() && allowed() { Change::Allowed } else { change };
         self.changes.entry(change).or_default().push(pair);
     }
 
@@ -216,10 +194,7 @@ impl<'a> Diff<'a> {
 
     fn add_missing(&mut self, matched: &[bool], options: &Options<'_>) {
         let before = self.before;
-        let reached = matched
-            .iter()
-            .rposition(|&met| met)
-            .map_or(0, |last| last + 1);
+        let reached = matched.iter().rposition(|&met| met).map_or(0, |last| last + 1);
         for position in before.distinct(0..before.len()).filter(|&at| !matched[at]) {
             let old = before.check(position);
             if options.selected.is_some_and(|selected| !selected(old.id)) {
@@ -268,11 +243,7 @@ fn judge(old: Option<Check<'_>>, new: Check<'_>) -> Option<Change> {
 
 fn notes(before: &Run, after: &Run, allow: &AllowList) -> Vec<String> {
     let mut notes = Vec::new();
-    let guard = |run: &Run| {
-        run.guard
-            .as_ref()
-            .map_or("", |&(on, _)| if on { "on" } else { "off" })
-    };
+    let guard = |run: &Run| run.guard.as_ref().map_or("", |&(on, _)| if on { "on" } else { "off" });
     let header = [
         ("build", &*before.build, &*after.build),
         ("context", &before.context, &after.context),
@@ -280,11 +251,7 @@ fn notes(before: &Run, after: &Run, allow: &AllowList) -> Vec<String> {
     ];
     for (name, old, new) in header {
         if old != new && !old.is_empty() && !new.is_empty() {
-            notes.push(format!(
-                "the {name} was '{}' and is '{}'",
-                Plain(old),
-                Plain(new)
-            ));
+            notes.push(format!("the {name} was '{}' and is '{}'", Plain(old), Plain(new)));
         }
     }
     if before.target != after.target {
@@ -295,14 +262,10 @@ fn notes(before: &Run, after: &Run, allow: &AllowList) -> Vec<String> {
             "the baseline did not finish, so it cannot vouch for the checks behind its last".into(),
         );
     }
-    for (id, line) in allow
-        .ids()
-        .filter(|(id, _)| before.find(id).is_none() && after.find(id).is_none())
+    for (id, line) in
+        allow.ids().filter(|(id, _)| before.find(id).is_none() && after.find(id).is_none())
     {
-        notes.push(format!(
-            "line {line} of the allow list: neither report has {}",
-            Plain(id)
-        ));
+        notes.push(format!("line {line} of the allow list: neither report has {}", Plain(id)));
     }
     notes
 }

@@ -36,10 +36,8 @@ impl Diff<'_> {
             writeln!(out, "note: {note}")?;
         }
         self.write_ending(out, colour)?;
-        let (regressions, others): (Vec<_>, Vec<_>) = self
-            .changes
-            .iter()
-            .partition(|(change, _)| change.is_regression());
+        let (regressions, others): (Vec<_>, Vec<_>) =
+            self.changes.iter().partition(|(change, _)| change.is_regression());
         for (&change, pairs) in regressions {
             self.write_group(out, colour, all, change, pairs)?;
         }
@@ -50,13 +48,9 @@ impl Diff<'_> {
                 colour.paint(BAD, "Symbols now absent"),
                 self.lost_symbols.len()
             )?;
-            write_some(
-                out,
-                &self.lost_symbols,
-                all,
-                Change::Worse,
-                |out, (library, symbol)| writeln!(out, "  {} in {}", Plain(symbol), Plain(library)),
-            )?;
+            write_some(out, &self.lost_symbols, all, Change::Worse, |out, (library, symbol)| {
+                writeln!(out, "  {} in {}", Plain(symbol), Plain(library))
+            })?;
         }
         for (&change, pairs) in others {
             self.write_group(out, colour, all, change, pairs)?;
@@ -70,15 +64,8 @@ impl Diff<'_> {
         writeln!(
             out,
             "{verdict}: {}{}, {} better, {} new, {} unchanged.",
-            if self.stopped_early() {
-                "the run did not finish; "
-            } else {
-                ""
-            },
-            Count(
-                self.regressions() as u64 + self.unseen_crashes(),
-                "regression"
-            ),
+            if self.stopped_early() { "the run did not finish; " } else { "" },
+            Count(self.regressions() as u64 + self.unseen_crashes(), "regression"),
             count(Change::Better),
             count(Change::New),
             self.unchanged + count(Change::Different),
@@ -90,19 +77,16 @@ impl Diff<'_> {
             let style = if self.stopped_early() { BAD } else { BOLD };
             let ending = match (self.after.died_in(), self.after.checks().next_back()) {
                 (Some(check), _) => format!("The run died in {}.", Plain(check.id)),
-                (None, Some(last)) => format!(
-                    "The report stops after {}, with no end record.",
-                    Plain(last.id)
-                ),
+                (None, Some(last)) => {
+                    format!("The report stops after {}, with no end record.", Plain(last.id))
+                }
                 (None, None) => "The report stops before its first check.".to_owned(),
             };
             writeln!(out, "{}\n", colour.paint(style, ending))?;
         }
         if let unseen @ 1.. = self.unseen_crashes() {
-            let message = format!(
-                "The tally counts {} that the log does not show.",
-                Count(unseen, "crash")
-            );
+            let message =
+                format!("The tally counts {} that the log does not show.", Count(unseen, "crash"));
             writeln!(out, "{}\n", colour.paint(BAD, message))?;
         }
         Ok(())
@@ -117,12 +101,7 @@ impl Diff<'_> {
         pairs: &[Pair],
     ) -> io::Result<()> {
         let style = if change.is_regression() { BAD } else { BOLD };
-        writeln!(
-            out,
-            "{} ({})",
-            colour.paint(style, change.heading()),
-            pairs.len()
-        )?;
+        writeln!(out, "{} ({})", colour.paint(style, change.heading()), pairs.len())?;
         if change == Change::NeverRun && !all {
             let first = self.ids(change).next().unwrap_or_default();
             return writeln!(
@@ -132,9 +111,7 @@ impl Diff<'_> {
                 Plain(first)
             );
         }
-        write_some(out, pairs, all, change, |out, &pair| {
-            self.write_pair(out, colour, change, pair)
-        })
+        write_some(out, pairs, all, change, |out, &pair| self.write_pair(out, colour, change, pair))
     }
 
     fn write_pair(
@@ -179,12 +156,9 @@ impl Diff<'_> {
                     write!(out, "  {}", colour.paint(DIM, crate::text::AFTER_CRASH))?;
                 }
             }
-            (Some(old), None) => write!(
-                out,
-                "  {}  {} -> (not in the report)",
-                Plain(old.id),
-                colour.status(&old)
-            )?,
+            (Some(old), None) => {
+                write!(out, "  {}  {} -> (not in the report)", Plain(old.id), colour.status(&old))?
+            }
             (None, None) => {}
         }
         writeln!(out)
@@ -198,20 +172,10 @@ fn write_some<W: Write, T>(
     change: Change,
     mut write_item: impl FnMut(&mut W, &T) -> io::Result<()>,
 ) -> io::Result<()> {
-    let shown = if all {
-        items.len()
-    } else {
-        change.shown().min(items.len())
-    };
-    items[..shown]
-        .iter()
-        .try_for_each(|item| write_item(out, item))?;
+    let shown = if all { items.len() } else { change.shown().min(items.len()) };
+    items[..shown].iter().try_for_each(|item| write_item(out, item))?;
     if shown < items.len() {
-        writeln!(
-            out,
-            "  and {} more (`faultpad diff --all` lists them)",
-            items.len() - shown
-        )?;
+        writeln!(out, "  and {} more (`faultpad diff --all` lists them)", items.len() - shown)?;
     }
     writeln!(out)
 }

@@ -22,7 +22,13 @@ pub fn write_json(run: &Run, mut out: impl Write) -> io::Result<()> {
         counts: run.counts(),
         sections: Array(|| run.sections().iter().map(section)),
         measures: Array(|| run.measures()),
-        symbols: Array(|| run.symbols.iter().map(|((library, symbol), state)| SymbolObject { library, symbol, state })),
+        symbols: Array(|| {
+            run.symbols.iter().map(|((library, symbol), state)| SymbolObject {
+                library,
+                symbol,
+                state,
+            })
+        }),
     };
     serde_json::to_writer(&mut out, &report)?;
     writeln!(out)
@@ -79,7 +85,10 @@ impl<'a> SectionObject<'a> {
     }
 }
 
-fn checks<S: Serializer>(&(run, section): &(&Run, &Section), serializer: S) -> Result<S::Ok, S::Error> {
+fn checks<S: Serializer>(
+    &(run, section): &(&Run, &Section),
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(section.checks.clone().map(|at| CheckObject::new(run, run.check(at))))
 }
 
@@ -132,6 +141,8 @@ impl<F: Fn() -> I, I: Iterator<Item: Serialize>> Serialize for Array<F> {
 /// An object with a count for each outcome.
 impl Serialize for Counts {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(Outcome::ALL.iter().rev().map(|&outcome| (outcome.as_str(), self[outcome])))
+        serializer.collect_map(
+            Outcome::ALL.iter().rev().map(|&outcome| (outcome.as_str(), self[outcome])),
+        )
     }
 }

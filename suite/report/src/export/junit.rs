@@ -22,14 +22,28 @@ pub fn write_junit(run: &Run, mut out: impl Write) -> io::Result<()> {
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     write_group(&mut xml, "testsuites", "faultpad", totals(run, 0..run.len(), stopped), |xml| {
         for section in run.sections() {
-            let name = if section.id.is_empty() { "(no section)".into() } else { Plain(&section.id).to_str() };
-            write_group(xml, "testsuite", &name, totals(run, section.checks.clone(), false), |xml| {
-                section.checks.clone().try_for_each(|at| write_check(xml, run, &name, &run.check(at)))
-            })?;
+            let name = if section.id.is_empty() {
+                "(no section)".into()
+            } else {
+                Plain(&section.id).to_str()
+            };
+            write_group(
+                xml,
+                "testsuite",
+                &name,
+                totals(run, section.checks.clone(), false),
+                |xml| {
+                    section
+                        .checks
+                        .clone()
+                        .try_for_each(|at| write_check(xml, run, &name, &run.check(at)))
+                },
+            )?;
         }
         if stopped {
             write_group(xml, "testsuite", "run", totals(run, 0..0, true), |xml| {
-                let message = "the report has no end record: the run died between checks, or the log was cut";
+                let message =
+                    "the report has no end record: the run died between checks, or the log was cut";
                 write_case(xml, ["run", "run/finished"], Some((ERROR, "unfinished")), message)
             })?;
         }
@@ -76,12 +90,18 @@ fn write_group<W: Write>(
     group.write_inner_content(content).map(drop)
 }
 
-fn write_check<W: Write>(xml: &mut Writer<W>, run: &Run, section: &str, check: &Check<'_>) -> io::Result<()> {
+fn write_check<W: Write>(
+    xml: &mut Writer<W>,
+    run: &Run,
+    section: &str,
+    check: &Check<'_>,
+) -> io::Result<()> {
     let status = Plain(check.status).to_str();
     let retry = run.retries.get(check.id);
     let mut message = String::new();
     if check.outcome != Outcome::Pass || retry.is_some() {
-        message = format!("{status}: {}", check.explanation()).trim_end_matches([':', ' ']).to_owned();
+        message =
+            format!("{status}: {}", check.explanation()).trim_end_matches([':', ' ']).to_owned();
     }
     if check.is_suspect() {
         message += &format!(" {AFTER_CRASH}");
@@ -100,14 +120,17 @@ fn write_case<W: Write>(
     verdict: Option<(&str, &str)>,
     message: &str,
 ) -> io::Result<()> {
-    let case = xml.create_element("testcase").with_attributes([("classname", class), ("name", name)]);
+    let case =
+        xml.create_element("testcase").with_attributes([("classname", class), ("name", name)]);
     if verdict.is_none() && message.is_empty() {
         return case.write_empty().map(drop);
     }
     let content = |xml: &mut Writer<W>| {
         let element = match verdict {
             Some((SKIPPED, _)) => xml.create_element(SKIPPED).with_attribute(("message", message)),
-            Some((tag, kind)) => xml.create_element(tag).with_attributes([("type", kind), ("message", message)]),
+            Some((tag, kind)) => {
+                xml.create_element(tag).with_attributes([("type", kind), ("message", message)])
+            }
             None => xml.create_element("system-out"),
         };
         element.write_text_content(BytesText::new(message)).map(drop)

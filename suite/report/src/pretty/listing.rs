@@ -115,11 +115,7 @@ impl Listing {
                     Outcome::Crash => "faulted",
                     other => other.as_str(),
                 };
-                write!(
-                    out,
-                    "{} {count} {word}",
-                    if position == 0 { ':' } else { ',' }
-                )?;
+                write!(out, "{} {count} {word}", if position == 0 { ':' } else { ',' })?;
             }
             writeln!(out)?;
         }
@@ -131,31 +127,19 @@ fn write_header(out: &mut impl Write, run: &Run, colour: Colour) -> io::Result<(
     let title = joined(["Report", &run.build, &run.target, &run.context], "  ");
     writeln!(out, "{}", colour.paint(BOLD, title))?;
     match &run.guard {
-        Some((true, detail)) => writeln!(
-            out,
-            "{}",
-            colour.paint(DIM, joined(["Guard on", detail], ": "))
-        ),
-        Some((false, detail)) => writeln!(
-            out,
-            "{}",
-            colour.paint(WARNING, joined(["Guard off", detail], ": "))
-        ),
+        Some((true, detail)) => {
+            writeln!(out, "{}", colour.paint(DIM, joined(["Guard on", detail], ": ")))
+        }
+        Some((false, detail)) => {
+            writeln!(out, "{}", colour.paint(WARNING, joined(["Guard off", detail], ": ")))
+        }
         None => Ok(()),
     }
 }
 
 fn write_heading(out: &mut impl Write, section: &Section, colour: Colour) -> io::Result<()> {
-    let id = if section.id.is_empty() {
-        "(no section)"
-    } else {
-        &section.id
-    };
-    writeln!(
-        out,
-        "\n{}",
-        colour.paint(BOLD, joined([id, &section.title], "  "))
-    )
+    let id = if section.id.is_empty() { "(no section)" } else { &section.id };
+    writeln!(out, "\n{}", colour.paint(BOLD, joined([id, &section.title], "  ")))
 }
 
 pub(super) fn write_check(

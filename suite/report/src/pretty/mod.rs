@@ -40,11 +40,7 @@ pub struct Options {
 impl Options {
     /// Colour and progress, as far as standard output is a terminal that wants them.
     pub fn for_stdout() -> Self {
-        Self {
-            colour: Colour::for_stdout(),
-            progress: io::stdout().is_terminal(),
-            rerun: None,
-        }
+        Self { colour: Colour::for_stdout(), progress: io::stdout().is_terminal(), rerun: None }
     }
 }
 
@@ -71,13 +67,9 @@ pub fn follow(
                 }
                 (view.run, view.listing) = Default::default();
             }
-            if splitter.is_wanted() {
-                view.record_at(line, &record)
-            } else {
-                Ok(())
-            }
+            if splitter.is_wanted() { view.record_at(line, &record) } else { Ok(()) }
         }
-        Some(Event::Damaged { line, damage }) if splitter.is_wanted() => {
+        Some(Event::Damaged { line, damage }) if splitter.wants_damage(line, damage) => {
             view.run.damage.push((line, damage));
             Ok(())
         }
@@ -128,8 +120,7 @@ impl<W: Write> Pretty<W> {
             // An emulator may keep the pipe open long after the run.
             self.conclude()
         } else {
-            self.listing
-                .catch_up(&mut self.out, &self.run, &self.options)
+            self.listing.catch_up(&mut self.out, &self.run, &self.options)
         }
     }
 
@@ -139,16 +130,8 @@ impl<W: Write> Pretty<W> {
         if let Some(last) =
             last.filter(|_| self.options.progress && !self.run.ended && self.progress_width == 0)
         {
-            let total = self
-                .run
-                .announced
-                .map(|total| format!("/{total}"))
-                .unwrap_or_default();
-            let running = if last.outcome == Outcome::Dangling {
-                last.id
-            } else {
-                ""
-            };
+            let total = self.run.announced.map(|total| format!("/{total}")).unwrap_or_default();
+            let running = if last.outcome == Outcome::Dangling { last.id } else { "" };
             // Cut short, because a line that wraps cannot be redrawn.
             let line = format!("[{}{total}] {:.48}", self.run.len(), Plain(running));
             self.progress_width = line.len();

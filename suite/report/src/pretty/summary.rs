@@ -28,10 +28,9 @@ pub(super) fn write(out: &mut impl Write, run: &Run, options: &Options) -> io::R
     }
 
     write_retries(out, run, options)?;
-    for (heading, checks) in [
-        ("Crashed, and the run went on", crashed),
-        ("Did not return", unreturned),
-    ] {
+    for (heading, checks) in
+        [("Crashed, and the run went on", crashed), ("Did not return", unreturned)]
+    {
         if !checks.is_empty() {
             writeln!(out, "\n{} ({})", colour.paint(BAD, heading), checks.len())?;
         }
@@ -41,12 +40,7 @@ pub(super) fn write(out: &mut impl Write, run: &Run, options: &Options) -> io::R
         }
     }
 
-    writeln!(
-        out,
-        "\n{}: {}",
-        colour.paint(BOLD, Count(run.len(), "check")),
-        run.counts()
-    )?;
+    writeln!(out, "\n{}: {}", colour.paint(BOLD, Count(run.len(), "check")), run.counts())?;
     if self_test_crashes > 0 {
         writeln!(
             out,
@@ -80,21 +74,13 @@ fn write_retries(out: &mut impl Write, run: &Run, options: &Options) -> io::Resu
         writeln!(
             out,
             "\n{} ({})",
-            options
-                .colour
-                .paint(BOLD, "Went differently in a fresh process"),
+            options.colour.paint(BOLD, "Went differently in a fresh process"),
             run.retries.len()
         )?;
     }
     for (id, retry) in &run.retries {
         let now = run.find(id).map_or("not reported", |check| check.status);
-        writeln!(
-            out,
-            "  {:8} {}  {}, but at first {retry}",
-            "retry",
-            Plain(id),
-            Plain(now)
-        )?;
+        writeln!(out, "  {:8} {}  {}, but at first {retry}", "retry", Plain(id), Plain(now))?;
     }
     Ok(())
 }
@@ -113,25 +99,16 @@ fn write_rerun(
     let arguments = match Kind::of(check.id) {
         Kind::Ordinary => id,
         Kind::SelfTest { number: None } => format!("{id} --self-test"),
-        Kind::SelfTest {
-            number: Some(number),
-        } => format!("{id} --self-test={number}"),
+        Kind::SelfTest { number: Some(number) } => format!("{id} --self-test={number}"),
         Kind::Sweep { .. } => format!("{id} --sweep"),
     };
-    let template = options
-        .rerun
-        .as_deref()
-        .unwrap_or(match run.target.as_str() {
-            "" | "host" => "faultpad run",
-            _ => "faultpad run {id} --eboot eboot.bin -- EMULATOR {}",
-        });
+    let template = options.rerun.as_deref().unwrap_or(match run.target.as_str() {
+        "" | "host" => "faultpad run",
+        _ => "faultpad run {id} --eboot eboot.bin -- EMULATOR {}",
+    });
     let command = match template.split_once("{id}") {
         Some((before, after)) => format!("{before}{arguments}{after}"),
         None => format!("{template} {arguments}"),
     };
-    writeln!(
-        out,
-        "           {} {command}",
-        options.colour.paint(DIM, "rerun:")
-    )
+    writeln!(out, "           {} {command}", options.colour.paint(DIM, "rerun:"))
 }

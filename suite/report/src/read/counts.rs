@@ -23,17 +23,12 @@ impl Counts {
     /// The counts that a `tally` record holds.
     pub fn tally(&self) -> Tally {
         use Outcome::{Crash, Fail, Partial, Pass, Pending, Skip};
-        [Pass, Partial, Fail, Skip, Crash, Pending]
-            .map(|outcome| self[outcome])
-            .into()
+        [Pass, Partial, Fail, Skip, Crash, Pending].map(|outcome| self[outcome]).into()
     }
 
     /// Each outcome that occurred, best first, with its count.
     pub fn occurred(&self) -> impl Iterator<Item = (Outcome, u64)> {
-        let all = Outcome::ALL
-            .iter()
-            .rev()
-            .map(|&outcome| (outcome, self[outcome]));
+        let all = Outcome::ALL.iter().rev().map(|&outcome| (outcome, self[outcome]));
         all.filter(|&(_, count)| count > 0)
     }
 }
@@ -49,9 +44,7 @@ impl Index<Outcome> for Counts {
 impl FromIterator<Outcome> for Counts {
     fn from_iter<I: IntoIterator<Item = Outcome>>(outcomes: I) -> Self {
         let mut counts = Self::default();
-        outcomes
-            .into_iter()
-            .for_each(|outcome| counts.record(outcome));
+        outcomes.into_iter().for_each(|outcome| counts.record(outcome));
         counts
     }
 }

@@ -9,9 +9,7 @@ pub(super) fn clean<'a>(line: &'a [u8], scratch: &'a mut String) -> &'a str {
     let line = line.trim_ascii_end();
     let text = str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Cow::Borrowed);
     if let Cow::Borrowed(text) = text
-        && !line
-            .iter()
-            .fold(false, |any, byte| any | byte.is_ascii_control())
+        && !line.iter().fold(false, |any, byte| any | byte.is_ascii_control())
     {
         return text;
     }

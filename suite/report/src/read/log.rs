@@ -21,6 +21,9 @@ pub enum Error {
     /// It is empty, or all noise.
     #[error("no report found: no line holds an OBS| record of a run")]
     NoReport,
+    /// It has no readable record, and this is the first line that might have been one.
+    #[error("no report found: line {0}: {1}")]
+    OnlyDamage(u64, Damage),
     /// The run that was asked for is not there.
     #[error("there is no run {wanted}: the log holds {runs}")]
     NoSuchRun {
@@ -82,7 +85,7 @@ pub(crate) fn collect<C: Collector>(
                     collector.record(line, &record);
                 }
             }
-            Some(Event::Damaged { line, damage }) if splitter.is_wanted() => {
+            Some(Event::Damaged { line, damage }) if splitter.wants_damage(line, damage) => {
                 collector.damage(line, damage)
             }
             _ => {}
@@ -94,14 +97,14 @@ pub(crate) fn collect<C: Collector>(
 
 /// UTF-8 as it is, and UTF-16 by its byte-order mark.
 pub(crate) fn decoded(input: impl Read) -> impl Read {
-    encoding_rs_io::DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(input)
+    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input)
 }
 
 /// Scans all of `input`. `on_event` also gets `None` before each read, which may block.
-pub(crate) fn pump(input: impl Read, mut on_event: impl FnMut(Option<Event<'_>>) -> io::Result<()>) -> Result<(), Error> {
+pub(crate) fn pump(
+    input: impl Read,
+    mut on_event: impl FnMut(Option<Event<'_>>) -> io::Result<()>,
+) -> Result<(), Error> {
     let mut on_event = |event: Option<Event<'_>>| on_event(event).map_err(Error::Output);
     let mut input = decoded(input);
     let mut scanner = Scanner::default();
@@ -124,6 +127,7 @@ pub(crate) struct Splitter {
     run: usize,
     seen: Seen,
     foreign_version: Option<Error>,
+    first_damage: Option<Error>,
 }
 
 /// What the current run has had so far.
@@ -140,12 +144,7 @@ struct Seen {
 
 impl Splitter {
     pub(crate) fn new(wanted: Option<NonZeroUsize>) -> Self {
-        Self {
-            wanted,
-            run: 1,
-            seen: Seen::default(),
-            foreign_version: None,
-        }
+        Self { wanted, run: 1, seen: Seen::default(), foreign_version: None, first_damage: None }
     }
 
     pub(crate) fn run(&self) -> usize {
@@ -176,12 +175,18 @@ impl Splitter {
         another
     }
 
+    /// Takes in a damaged line, and says whether it lies in a wanted run.
+    pub(crate) fn wants_damage(&mut self, line: u64, damage: Damage) -> bool {
+        self.first_damage.get_or_insert(Error::OnlyDamage(line, damage));
+        self.is_wanted()
+    }
+
     pub(crate) fn finish(self) -> Result<Origin, Error> {
         let runs = self.run;
         let run = self.wanted.map_or(runs, NonZeroUsize::get);
         match self.foreign_version {
             Some(error) => Err(error),
-            None if !self.seen.anything => Err(Error::NoReport),
+            None if !self.seen.anything => Err(self.first_damage.unwrap_or(Error::NoReport)),
             None if run > runs => Err(Error::NoSuchRun { wanted: run, runs }),
             None => Ok(Origin { run, runs }),
         }
@@ -194,11 +199,7 @@ impl Seen {
             Record::Meta { .. } => self.anything,
             Record::Build { .. } => self.end || self.check_records > 0,
             Record::Section { id, .. } => {
-                self.end
-                    || self
-                        .sections
-                        .get(id)
-                        .is_some_and(|&start| start < self.check_records)
+                self.end || self.sections.get(id).is_some_and(|&start| start < self.check_records)
             }
             // Within a section, a repeated id is a duplicate, for `verify` to report.
             Record::Try { id, .. } | Record::Res { id, .. } => {

@@ -10,17 +10,10 @@ pub(super) const MARKER: &str = "OBS|";
 /// [`Plain`](crate::text::Plain).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-#[expect(
-    missing_docs,
-    reason = "the fields are the format's, under the same names"
-)]
+#[expect(missing_docs, reason = "the fields are the format's, under the same names")]
 pub enum Record<'a> {
     /// Opens a run.
-    Meta {
-        version: u64,
-        sections: u64,
-        checks: u64,
-    },
+    Meta { version: u64, sections: u64, checks: u64 },
     /// Which build ran, and for which target.
     Build { id: &'a str, target: &'a str },
     /// How the probe was delivered, and to what.
@@ -28,55 +21,21 @@ pub enum Record<'a> {
     /// Whether faults are caught.
     Guard { on: bool, detail: &'a str },
     /// Opens a section.
-    Section {
-        id: &'a str,
-        title: &'a str,
-        purpose: &'a str,
-    },
+    Section { id: &'a str, title: &'a str, purpose: &'a str },
     /// A call is about to be made.
-    Try {
-        id: &'a str,
-        library: &'a str,
-        symbol: &'a str,
-    },
+    Try { id: &'a str, library: &'a str, symbol: &'a str },
     /// The verdict on a check. See [`Outcome::of_status`](crate::Outcome::of_status) and [`parse_value`].
-    Res {
-        id: &'a str,
-        status: &'a str,
-        value: &'a str,
-        detail: &'a str,
-        provenance: &'a str,
-    },
+    Res { id: &'a str, status: &'a str, value: &'a str, detail: &'a str, provenance: &'a str },
     /// A number with no verdict.
-    Measure {
-        id: &'a str,
-        symbol: &'a str,
-        quantity: &'a str,
-        value: &'a str,
-        unit: &'a str,
-    },
+    Measure { id: &'a str, symbol: &'a str, quantity: &'a str, value: &'a str, unit: &'a str },
     /// Why a `try` never returned.
-    Lost {
-        id: &'a str,
-        cause: &'a str,
-        value: &'a str,
-        detail: &'a str,
-    },
+    Lost { id: &'a str, cause: &'a str, value: &'a str, detail: &'a str },
     /// How a check went before it went differently in a fresh process.
-    Retry {
-        id: &'a str,
-        first: &'a str,
-        value: &'a str,
-        detail: &'a str,
-    },
+    Retry { id: &'a str, first: &'a str, value: &'a str, detail: &'a str },
     /// The checks that follow ran in a fresh process.
     Process,
     /// Whether a symbol is `present` or `absent`.
-    Sym {
-        library: &'a str,
-        symbol: &'a str,
-        state: &'a str,
-    },
+    Sym { library: &'a str, symbol: &'a str, state: &'a str },
     /// Closes a section.
     SectionTally { id: &'a str, tally: Tally },
     /// The counts of the whole run.
@@ -118,11 +77,7 @@ impl<'a> Record<'a> {
     pub fn parse(line: &'a str) -> Result<Self, Damage> {
         let mut f = Fields(line.strip_prefix(MARKER).unwrap_or_default());
         Ok(match f.required("kind")? {
-            "try" => Self::Try {
-                id: f.required("id")?,
-                library: f.text(),
-                symbol: f.text(),
-            },
+            "try" => Self::Try { id: f.required("id")?, library: f.text(), symbol: f.text() },
             "res" => Self::Res {
                 id: f.required("id")?,
                 status: f.required("status")?,
@@ -130,28 +85,13 @@ impl<'a> Record<'a> {
                 detail: f.text(),
                 provenance: f.text(),
             },
-            "meta" => Self::Meta {
-                version: f.count()?,
-                sections: f.count()?,
-                checks: f.count()?,
-            },
-            "build" => Self::Build {
-                id: f.text(),
-                target: f.text(),
-            },
-            "context" => Self::Context {
-                name: f.text(),
-                basis: f.text(),
-            },
-            "guard" => Self::Guard {
-                on: f.text() == "on",
-                detail: f.text(),
-            },
-            "section" => Self::Section {
-                id: f.required("id")?,
-                title: f.text(),
-                purpose: f.text(),
-            },
+            "meta" => Self::Meta { version: f.count()?, sections: f.count()?, checks: f.count()? },
+            "build" => Self::Build { id: f.text(), target: f.text() },
+            "context" => Self::Context { name: f.text(), basis: f.text() },
+            "guard" => Self::Guard { on: f.text() == "on", detail: f.text() },
+            "section" => {
+                Self::Section { id: f.required("id")?, title: f.text(), purpose: f.text() }
+            }
             "measure" => Self::Measure {
                 id: f.text(),
                 symbol: f.text(),
@@ -172,15 +112,10 @@ impl<'a> Record<'a> {
                 detail: f.text(),
             },
             "process" => Self::Process,
-            "sym" => Self::Sym {
-                library: f.text(),
-                symbol: f.required("symbol")?,
-                state: f.text(),
-            },
-            "sectiontally" => Self::SectionTally {
-                id: f.required("id")?,
-                tally: f.tally()?,
-            },
+            "sym" => {
+                Self::Sym { library: f.text(), symbol: f.required("symbol")?, state: f.text() }
+            }
+            "sectiontally" => Self::SectionTally { id: f.required("id")?, tally: f.tally()? },
             "tally" => Self::Tally(f.tally()?),
             "end" => Self::End { channel: f.text() },
             kind => Self::Other { kind, fields: f.0 },
@@ -213,9 +148,7 @@ impl<'a> Fields<'a> {
 
     #[inline]
     fn required(&mut self, name: &'static str) -> Result<&'a str, Damage> {
-        Some(self.text())
-            .filter(|field| !field.is_empty())
-            .ok_or(Damage::Missing(name))
+        Some(self.text()).filter(|field| !field.is_empty()).ok_or(Damage::Missing(name))
     }
 
     fn count(&mut self) -> Result<u64, Damage> {

@@ -9,7 +9,9 @@ use std::path::Path;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-use super::{Check, Collector, Counts, Damage, Error, Measure, Origin, Record, Retry, Section, collect};
+use super::{
+    Check, Collector, Counts, Damage, Error, Measure, Origin, Record, Retry, Section, collect,
+};
 use crate::text::{Count, Plain};
 use crate::{Outcome, Tally};
 
@@ -75,10 +77,7 @@ impl<const N: usize> Packed<N> {
     fn store(text: &mut String, fields: [&str; N]) -> Self {
         let start = text.len();
         text.extend(fields);
-        Self {
-            start,
-            lengths: fields.map(|field| field.len() as u32),
-        }
+        Self { start, lengths: fields.map(|field| field.len() as u32) }
     }
 
     fn first<'a>(&self, text: &'a str) -> &'a str {
@@ -110,45 +109,22 @@ impl Run {
     /// Adds the next record, found on this line.
     pub fn push(&mut self, line: u64, record: &Record<'_>) {
         match *record {
-            Record::Try {
-                id,
-                library,
-                symbol,
-            } => {
+            Record::Try { id, library, symbol } => {
                 self.begin(line, [id, library, symbol]);
             }
-            Record::Res {
-                id,
-                status,
-                value,
-                detail,
-                provenance,
-            } => {
+            Record::Res { id, status, value, detail, provenance } => {
                 let outcome = Outcome::of_status(status);
                 self.settle(line, id, outcome, [status, value, detail, provenance]);
                 self.crashed_in_process |= outcome == Outcome::Crash;
             }
-            Record::Lost {
-                id,
-                cause,
-                value,
-                detail,
-            } => {
+            Record::Lost { id, cause, value, detail } => {
                 self.settle(line, id, Outcome::Lost, [cause, value, detail, ""]);
                 self.crashed_in_process = false;
             }
             Record::Process => self.crashed_in_process = false,
-            Record::Retry {
-                id,
-                first,
-                value,
-                detail,
-            } => {
-                let retry = Retry {
-                    first: first.into(),
-                    value: value.into(),
-                    detail: detail.into(),
-                };
+            Record::Retry { id, first, value, detail } => {
+                let retry =
+                    Retry { first: first.into(), value: value.into(), detail: detail.into() };
                 self.retries.insert(id.into(), retry);
             }
             Record::Section { id, title, purpose } => self.sections.push(Section {
@@ -157,13 +133,8 @@ impl Run {
                 purpose: purpose.into(),
                 checks: self.len()..self.len(),
             }),
-            Record::Sym {
-                library,
-                symbol,
-                state,
-            } => {
-                self.symbols
-                    .insert((library.into(), symbol.into()), state.into());
+            Record::Sym { library, symbol, state } => {
+                self.symbols.insert((library.into(), symbol.into()), state.into());
             }
             Record::Meta { checks, .. } => self.announced = Some(checks),
             Record::Build { id, target } => (self.build, self.target) = (id.into(), target.into()),
@@ -172,7 +143,8 @@ impl Run {
             Record::Tally(tally) => self.tally = Some(tally),
             Record::End { .. } => self.ended = true,
             Record::Measure { id, symbol, quantity, value, unit } => {
-                self.measures.push(Packed::store(&mut self.text, [id, symbol, quantity, value, unit]));
+                self.measures
+                    .push(Packed::store(&mut self.text, [id, symbol, quantity, value, unit]));
             }
             Record::SectionTally { .. } | Record::Other { .. } => {}
         }
@@ -184,9 +156,7 @@ impl Run {
         let same_id = |&(other, at): &(u32, u32)| {
             other == key && self.entries[at as usize].call.first(&self.text) == id
         };
-        let slot = self
-            .index
-            .entry(spread(key), same_id, |&(key, _)| spread(key));
+        let slot = self.index.entry(spread(key), same_id, |&(key, _)| spread(key));
         let latest = &mut slot.or_insert((key, position as u32)).into_mut().1;
         let earlier = std::mem::replace(latest, position as u32) as usize;
         if earlier != position {
@@ -203,10 +173,7 @@ impl Run {
         });
         match self.sections.last_mut() {
             Some(section) => section.checks.end = position + 1,
-            None => self.sections.push(Section {
-                checks: 0..1,
-                ..Section::default()
-            }),
+            None => self.sections.push(Section { checks: 0..1, ..Section::default() }),
         }
         position
     }
@@ -231,9 +198,9 @@ impl Run {
             return Some(guess);
         }
         let key = self.key(id);
-        let found = self.index.find(spread(key), |&(other, at)| {
-            other == key && is_it(&self.entries[at as usize])
-        });
+        let found = self
+            .index
+            .find(spread(key), |&(other, at)| other == key && is_it(&self.entries[at as usize]));
         found.map(|&(_, at)| at as usize)
     }
 
@@ -262,19 +229,11 @@ impl Run {
 
     /// The check at a position below [`len`](Self::len).
     pub fn check(&self, position: usize) -> Check<'_> {
-        let entry @ &Entry {
-            line,
-            outcome,
-            after_crash,
-            ..
-        } = &self.entries[position];
+        let entry @ &Entry { line, outcome, after_crash, .. } = &self.entries[position];
         let [id, library, symbol] = entry.call.load(&self.text);
         let [word, value, detail, provenance] = entry.answer.load(&self.text);
-        let (status, cause) = if outcome.has_result() {
-            (word, "")
-        } else {
-            (outcome.as_str(), word)
-        };
+        let (status, cause) =
+            if outcome.has_result() { (word, "") } else { (outcome.as_str(), word) };
         Check {
             id,
             library,
@@ -315,17 +274,12 @@ impl Run {
 
     /// For a range of positions, one for each id: that of its worst check.
     pub(crate) fn distinct(&self, positions: Range<usize>) -> impl Iterator<Item = usize> {
-        positions
-            .filter(|&at| !self.entries[at].superseded)
-            .map(|at| self.worst(at))
+        positions.filter(|&at| !self.entries[at].superseded).map(|at| self.worst(at))
     }
 
     /// How the checks at these positions went.
     pub fn counts_in(&self, positions: Range<usize>) -> Counts {
-        self.entries[positions]
-            .iter()
-            .map(|entry| entry.outcome)
-            .collect()
+        self.entries[positions].iter().map(|entry| entry.outcome).collect()
     }
 
     /// How all checks went.
@@ -335,16 +289,12 @@ impl Run {
 
     /// The check in which the run died, if it did die in one.
     pub fn died_in(&self) -> Option<Check<'_>> {
-        self.checks()
-            .next_back()
-            .filter(|check| !self.ended && check.outcome == Outcome::Dangling)
+        self.checks().next_back().filter(|check| !self.ended && check.outcome == Outcome::Dangling)
     }
 
     /// How many of the announced checks the report does not mention.
     pub fn unreported(&self) -> u64 {
-        self.announced
-            .unwrap_or(0)
-            .saturating_sub(self.len() as u64)
+        self.announced.unwrap_or(0).saturating_sub(self.len() as u64)
     }
 
     /// What a user should know about how the log was read, safe to print.
@@ -359,22 +309,14 @@ impl Run {
                 Count(self.unreported(), "check")
             ));
         }
-        let damage = self
-            .damage
-            .iter()
-            .map(|(line, damage)| format!("line {line}: {damage}"));
+        let damage = self.damage.iter().map(|(line, damage)| format!("line {line}: {damage}"));
         let repeats = self.repeats.keys().map(|&position| {
             let Check { line, id, .. } = self.check(position);
-            format!(
-                "line {line}: {} is repeated; its worst outcome counts",
-                Plain(id)
-            )
+            format!("line {line}: {} is repeated; its worst outcome counts", Plain(id))
         });
         notes.extend(damage.chain(repeats).take(SHOWN));
         if let more @ 1.. = (self.damage.len() + self.repeats.len()).saturating_sub(SHOWN) {
-            notes.push(format!(
-                "and {more} more such lines, which `faultpad verify` lists"
-            ));
+            notes.push(format!("and {more} more such lines, which `faultpad verify` lists"));
         }
         notes
     }

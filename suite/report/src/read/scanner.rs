@@ -103,11 +103,7 @@ impl Scanner {
         mut on_event: impl FnMut(Event<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
         let rest = std::mem::take(&mut self.unfinished);
-        if rest.is_empty() {
-            Ok(())
-        } else {
-            self.lines.one(&rest, &mut on_event)
-        }
+        if rest.is_empty() { Ok(()) } else { self.lines.one(&rest, &mut on_event) }
     }
 
     fn feed_piece<E>(
@@ -123,10 +119,7 @@ impl Scanner {
                 self.skipping = true;
                 self.unfinished.clear();
                 self.lines.count += 1;
-                on_event(Event::Damaged {
-                    line: self.lines.count,
-                    damage: Damage::Overlong,
-                })?;
+                on_event(Event::Damaged { line: self.lines.count, damage: Damage::Overlong })?;
             }
             if self.skipping {
                 self.skipping = end.is_none();
@@ -155,11 +148,7 @@ struct Lines {
 
 impl Default for Lines {
     fn default() -> Self {
-        Self {
-            count: 0,
-            marker: memmem::Finder::new("OBS"),
-            scratch: String::new(),
-        }
+        Self { count: 0, marker: memmem::Finder::new("OBS"), scratch: String::new() }
     }
 }
 
