@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::{Change, Diff, Pair};
 use crate::Outcome;
-use crate::text::{BAD, BOLD, Colour, Count, DIM, GOOD, Plain};
+use crate::text::{AFTER_CRASH, BAD, BOLD, Colour, Count, DIM, GOOD, Plain};
 
 impl Change {
     fn heading(self) -> &'static str {
@@ -153,7 +153,10 @@ impl Diff<'_> {
                     write!(out, "{}", new.trailer())?;
                 }
                 if new.is_suspect() {
-                    write!(out, "  {}", colour.paint(DIM, crate::text::AFTER_CRASH))?;
+                    write!(out, "  {}", colour.paint(DIM, AFTER_CRASH))?;
+                } else if change == Change::New && new.outcome != Outcome::Pass && new.is_expected()
+                {
+                    write!(out, "  (expected)")?;
                 }
             }
             (Some(old), None) => {

@@ -56,14 +56,14 @@ pub(super) fn write(out: &mut impl Write, run: &Run, options: &Options) -> io::R
         )?;
     }
     if !run.ended {
-        let ending = match run.died_in() {
-            Some(check) => format!("The run died in {}", Plain(check.id)),
-            None => "The report stops with no end record".to_owned(),
+        let (ending, fate) = match run.died_in() {
+            Some(check) => (format!("The run died in {}", Plain(check.id)), "never run"),
+            None => ("The report stops with no end record".to_owned(), "not reported"),
         };
         write!(out, "{}", colour.paint(BAD, ending))?;
         match run.unreported() {
             0 => writeln!(out, ".")?,
-            never_run => writeln!(out, "; {} never ran.", Count(never_run, "check"))?,
+            missing => writeln!(out, "; {} {fate}.", Count(missing, "check"))?,
         }
     }
     Ok(())

@@ -101,6 +101,6 @@ proptest! {
             }
         }
         let out = String::from_utf8(out)?;
-        prop_assert!(!out.contains(|c: char| c != '\n' && c.is_control() || c == '\u{ffff}'));
+        prop_assert!(!out.contains(|c: char| c != '\n' && c.is_control() || c == '\u{ffff}'), "{out:?}");
     }
 }
