@@ -127,10 +127,11 @@ impl Check {
         Self { alternatives, ..self }
     }
 
-    /// Runs the whole body on a worker, because it may block. It fails after [`PATIENCE`], and the
-    /// stack of a body that is still blocked stays valid.
+    /// Runs the whole body on a worker, because it may block. The stack of a body that is still
+    /// blocked stays valid. It fails a second after [`PATIENCE`], so that a wait of its own can run
+    /// out first and say more.
     pub const fn on_worker(self) -> Self {
-        self.on_worker_for(PATIENCE)
+        self.on_worker_for(PATIENCE.saturating_add(Duration::from_secs(1)))
     }
 
     /// Like [`on_worker`](Self::on_worker), with a deadline of its own.

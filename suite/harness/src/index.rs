@@ -25,27 +25,35 @@ pub struct Index {
     checks: usize,
 }
 
+struct Parts<'a> {
+    hashes: &'a [Cell<u64>],
+    /// Each is a position plus one, or zero.
+    buckets: &'a [Cell<u32>],
+    flags: &'a [Cell<u8>],
+}
+
 impl Index {
     pub fn new(checks: usize) -> Result<Self, PlatformError> {
         Ok(Self { memory: Mapping::new(checks * (8 + 2 * 4 + 1) + 4)?, checks })
     }
 
-    /// The hash of each check; the buckets, each a position plus one; the flags of each check.
-    fn parts(&self) -> (&[Cell<u64>], &[Cell<u32>], &[Cell<u8>]) {
-        let buckets = 2 * self.checks + 1;
+    fn parts(&self) -> Parts<'_> {
         // SAFETY: the three lie in turn in the zeroed mapping, widest first, so each is aligned.
         unsafe {
-            let hashes: &[Cell<u64>] =
-                slice::from_raw_parts(self.memory.start().as_ptr().cast(), self.checks);
-            let buckets: &[Cell<u32>] =
-                slice::from_raw_parts(hashes.as_ptr_range().end.cast(), buckets);
-            (hashes, buckets, slice::from_raw_parts(buckets.as_ptr_range().end.cast(), self.checks))
+            let hashes = self.memory.start().cast::<Cell<u64>>();
+            let buckets = hashes.add(self.checks).cast::<Cell<u32>>();
+            let flags = buckets.add(2 * self.checks + 1).cast::<Cell<u8>>();
+            Parts {
+                hashes: slice::from_raw_parts(hashes.as_ptr(), self.checks),
+                buckets: slice::from_raw_parts(buckets.as_ptr(), 2 * self.checks + 1),
+                flags: slice::from_raw_parts(flags.as_ptr(), self.checks),
+            }
         }
     }
 
     /// The id's hash, and the bucket that holds it or else the empty one that would.
     fn bucket(&self, id: &str) -> (u64, &Cell<u32>) {
-        let (hashes, buckets, _) = self.parts();
+        let Parts { hashes, buckets, .. } = self.parts();
         let hash = FixedState::default().hash_one(id);
         let first = ((u128::from(hash) * buckets.len() as u128) >> 64) as usize;
         let ends_search = |bucket: &&Cell<u32>| {
@@ -66,7 +74,7 @@ impl Index {
         let (hash, bucket) = self.bucket(id);
         let is_new = bucket.get() == 0;
         if is_new {
-            self.parts().0[position].set(hash);
+            self.parts().hashes[position].set(hash);
             bucket.set(position as u32 + 1);
         }
         is_new
@@ -77,10 +85,10 @@ impl Index {
     }
 
     pub fn has(&self, position: usize, flag: Flag) -> bool {
-        self.parts().2[position].get() & flag as u8 != 0
+        self.parts().flags[position].get() & flag as u8 != 0
     }
 
     pub fn set(&self, position: usize, flag: Flag) {
-        self.parts().2[position].update(|flags| flags | flag as u8);
+        self.parts().flags[position].update(|flags| flags | flag as u8);
     }
 }
