@@ -18,6 +18,26 @@ static CATCHERS: [AtomicPtr<()>; Signal::ALL.len()] =
     [const { AtomicPtr::new(ptr::null_mut()) }; _];
 static PREVIOUS: [Previous; Signal::ALL.len()] = [const { Previous::new() }; _];
 
+/// Keeps `dlclose` from unmapping a library that holds the handler and the threads' destructor.
+pub fn stay_loaded() {
+    let module_of = |address: usize| {
+        // SAFETY: zeroes are a valid `Dl_info`, and `dladdr` writes only that.
+        unsafe {
+            let mut module = mem::zeroed();
+            libc::dladdr(ptr::without_provenance(address), &mut module);
+            module
+        }
+    };
+    // SAFETY: this only reads the auxiliary vector.
+    let program = module_of(unsafe { libc::getauxval(libc::AT_PHDR) } as usize);
+    let ours = module_of(entry as *const () as usize);
+    if ours.dli_fbase != program.dli_fbase {
+        let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE;
+        // SAFETY: the name is the loader's own, and the library is loaded already.
+        unsafe { libc::dlopen(ours.dli_fname, flags) };
+    }
+}
+
 pub fn install(signal: Signal, catcher: unsafe fn(&mut Trap)) -> Result<(), PlatformError> {
     let catcher_slot = &CATCHERS[signal as usize];
     catcher_slot.store(catcher as *mut (), SeqCst);

@@ -46,6 +46,7 @@ unsafe impl FaultPlatform for Host {
 
     fn resolve() -> Result<(), PlatformError> {
         context::prepare();
+        handler::stay_loaded();
         thread::create_key()
     }
 

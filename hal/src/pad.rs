@@ -50,6 +50,13 @@ impl Pad {
         self.seal = !self.armed_seal();
     }
 
+    /// Points the pad at another outer pad, keeping its state.
+    #[inline]
+    pub fn relink(&mut self, outer: *mut Pad) {
+        self.seal ^= self.outer.addr() ^ outer.addr();
+        self.outer = outer;
+    }
+
     // The assembly in `jump` writes this same value.
     #[inline]
     fn armed_seal(&self) -> usize {
