@@ -1,0 +1,105 @@
+//! A fault as C sees it.
+
+use core::ffi::{c_char, c_int};
+use core::fmt::Write;
+use core::slice;
+
+use faultpad::hal::FaultPlatform;
+use faultpad::{Cause, Fault, Platform, Signal};
+
+/// `FAULTPAD_TEXT_SIZE`.
+const TEXT_SIZE: usize = 128;
+
+/// The header's `FAULTPAD_CAUSE_` values from 1 up. Append only.
+const CAUSES: [Cause; 13] = [
+    Cause::Read,
+    Cause::Write,
+    Cause::Execute,
+    Cause::Access,
+    Cause::Protection,
+    Cause::Misaligned,
+    Cause::Unbacked,
+    Cause::StackOverflow,
+    Cause::IllegalInstruction,
+    Cause::IntegerDivision,
+    Cause::Arithmetic,
+    Cause::Breakpoint,
+    Cause::Abort,
+];
+
+/// `faultpad_fault`.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct CFault {
+    signal: c_int,
+    cause: c_int,
+    has_address: c_int,
+    has_pc: c_int,
+    address: usize,
+    pc: usize,
+}
+
+static_assertions::const_assert_eq!(size_of::<CFault>(), 32);
+
+impl CFault {
+    #[cold]
+    fn new(fault: &Fault) -> Self {
+        let cause = (1..).zip(CAUSES).find(|&(_, cause)| cause == fault.cause());
+        Self {
+            signal: Platform::signal_number(fault.signal()),
+            cause: cause.map_or(0, |(number, _)| number),
+            has_address: fault.address().is_some().into(),
+            has_pc: fault.pc().is_some().into(),
+            address: fault.address().unwrap_or(0),
+            pc: fault.pc().unwrap_or(0),
+        }
+    }
+
+    fn to_fault(self) -> Option<Fault> {
+        let signal = Signal::ALL.into_iter().find(|&it| Platform::signal_number(it) == self.signal);
+        let (_, cause) = (1..).zip(CAUSES).find(|&(number, _)| number == self.cause)?;
+        let address = (self.has_address != 0).then_some(self.address);
+        Some(Fault::new(signal?, cause, address, (self.has_pc != 0).then_some(self.pc)))
+    }
+}
+
+/// Stores the fault for a caller that wants it, and gives its signal's number or 0.
+///
+/// # Safety
+///
+/// `out` is writable or null.
+#[inline]
+pub unsafe fn report(fault: Option<&Fault>, out: *mut CFault) -> c_int {
+    let fault = fault.map(CFault::new).unwrap_or_default();
+    if !out.is_null() {
+        // SAFETY: the caller's promise.
+        unsafe { out.write(fault) };
+    }
+    fault.signal
+}
+
+/// # Safety
+///
+/// `fault` is readable or null, and `size` bytes at `text` are writable unless `text` is null.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn faultpad_describe(
+    fault: Option<&CFault>,
+    text: *mut c_char,
+    size: usize,
+) -> *mut c_char {
+    let mut words = heapless::String::<{ TEXT_SIZE - 1 }>::new();
+    // The longest fault fits, so writing cannot fail.
+    _ = match fault.filter(|fault| fault.signal != 0).map(|fault| fault.to_fault()) {
+        Some(Some(fault)) => write!(words, "{fault}"),
+        Some(None) => words.write_str("not a fault that faultpad reported"),
+        None => words.write_str("no fault"),
+    };
+    if size > 0 && !text.is_null() {
+        let length = words.len().min(size - 1);
+        // SAFETY: that is at most `size` bytes.
+        let out = unsafe { slice::from_raw_parts_mut(text.cast::<u8>(), length + 1) };
+        out[..length].copy_from_slice(&words.as_bytes()[..length]);
+        out[length] = 0;
+    }
+    text
+}

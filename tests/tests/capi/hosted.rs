@@ -1,0 +1,135 @@
+//! Ordinary Linux programs.
+
+use std::fs;
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+
+use faultpad_tests::{bounded, workspace};
+
+use crate::{Output, built, compiler, installed, source, stdout, symbols};
+
+/// Runs `cases.c` at both levels of optimisation, against both libraries.
+fn passes_the_cases(language: &str) {
+    for level in ["-O0", "-O2"] {
+        let object =
+            Output::of(compiler(language).args([level, "-Wpedantic", "-c"]).arg(source("cases.c")));
+        for library in ["libfaultpad.a", "libfaultpad.so"] {
+            let mut linker = bounded(language.split(' ').next().unwrap());
+            let program = Output::of(
+                linker.arg(&object).args(["-lm", "-pthread"]).arg(built().join(library)),
+            );
+            let run = bounded(&program).env("LD_LIBRARY_PATH", built()).assert();
+            run.append_context("build", format!("{level} {library}")).success();
+        }
+    }
+}
+
+#[test]
+fn c99_with_gcc() {
+    passes_the_cases("gcc -std=c99");
+}
+
+#[test]
+fn c99_with_clang() {
+    passes_the_cases("clang -std=c99");
+}
+
+#[test]
+fn cxx_with_gcc() {
+    passes_the_cases("g++ -std=c++11 -xc++");
+}
+
+#[test]
+fn cxx_with_clang() {
+    passes_the_cases("clang++ -std=c++17 -xc++");
+}
+
+#[test]
+fn every_header_compiles_alone() {
+    for header in ["faultpad.h", "faultpad_ps4.h", "faultpad_obscene.h"] {
+        for language in ["gcc -std=c99 -xc", "clang -std=c99 -xc", "g++ -xc++", "clang++ -xc++"] {
+            let arguments = ["-Wpedantic", "-Wconversion", "-fsyntax-only", "-"];
+            let text = format!("#include <{header}>\n#include <{header}>\n");
+            compiler(language).args(arguments).write_stdin(text).assert().success();
+        }
+    }
+}
+
+#[test]
+fn the_compiler_knows_that_arming_returns_twice() {
+    let text = "#include <faultpad.h>\nint arm(faultpad_pad *pad) { return FAULTPAD_ARM(pad); }";
+    let code = stdout(compiler("clang -xc -S -emit-llvm -o - -").write_stdin(text));
+    assert!(code.contains("returns_twice"), "{code}");
+}
+
+#[test]
+fn the_shared_library_works_through_dlopen_and_outlives_dlclose() {
+    let program = Output::of(compiler("gcc -O2 -pthread").arg(source("dlopen.c")).arg("-ldl"));
+    let play = |scene| {
+        bounded(&program).arg(built().join("libfaultpad.so")).arg(scene).output().unwrap().status
+    };
+    assert_eq!(play("guarded").code(), Some(42));
+    assert_eq!(play("handled").code(), Some(42));
+    assert_eq!(play("unhandled").signal(), Some(libc::SIGSEGV));
+}
+
+/// Compiles with the flags that the `faultpad.pc` in a folder gives, as a makefile would.
+fn with_pkg_config(folder: &Path, options: &str, text: &str) -> Output {
+    let script = format!(
+        r#"eval "gcc -Wall -Werror {options} -xc - $(pkg-config --cflags --libs faultpad) -lm" '"$@"'"#
+    );
+    let mut shell = bounded("sh");
+    Output::of(shell.env("PKG_CONFIG_PATH", folder).args(["-c", &script, "sh"]).write_stdin(text))
+}
+
+#[test]
+fn the_examples_in_the_docs_run() {
+    for page in ["guard/capi/README.md", "docs/c.md"] {
+        let text = fs::read_to_string(workspace().join(page)).unwrap();
+        let blocks = text.split("```c\n").skip(1).map(|rest| rest.split("```").next().unwrap());
+        let examples: Vec<_> = blocks.filter(|block| block.contains("int main(")).collect();
+        assert!(!examples.is_empty(), "{page} has an example");
+        for example in examples {
+            let program = with_pkg_config(&built(), "-O2", example);
+            let printed = stdout(bounded(&program).env("LD_LIBRARY_PATH", built()));
+            assert!(printed.contains("SIGSEGV reading 0x0 at pc 0x"), "{page}: {printed}");
+        }
+    }
+}
+
+#[test]
+fn a_probe_gets_the_platforms_mathematics_from_a_static_link() {
+    let text = "#include <faultpad.h>\n#include <math.h>\n\
+                int main(int count, char **_) { return fmod(count, 1) + !faultpad_init(); }";
+    let prefix = installed();
+    for (folder, libraries) in
+        [(built(), built()), (prefix.path().join("lib/pkgconfig"), prefix.path().join("lib"))]
+    {
+        // A folder with only the archive, searched first.
+        let archive_alone = tempfile::tempdir().unwrap();
+        let archive = archive_alone.path().join("libfaultpad.a");
+        std::os::unix::fs::symlink(libraries.join("libfaultpad.a"), archive).unwrap();
+        let options = format!("-L{}", archive_alone.path().display());
+        let program = with_pkg_config(&folder, &options, text);
+        let (defined, undefined) = symbols(&program);
+        assert!(defined.contains(&"faultpad_init".into()) && undefined.contains(&"fmod".into()));
+        bounded(&program).assert().success();
+    }
+}
+
+#[test]
+fn the_installed_libraries_define_just_what_the_header_declares() {
+    let prefix = installed();
+    let header = fs::read_to_string(prefix.path().join("include/faultpad.h")).unwrap();
+    for library in ["lib/libfaultpad.a", "lib/libfaultpad.so"] {
+        let (defined, _) = symbols(prefix.path().join(library));
+        assert!(defined.contains(&"faultpad_call".into()));
+        for name in defined {
+            assert!(header.contains(&format!("{name}(")), "{library} defines {name}");
+        }
+    }
+    let archive = prefix.path().join("lib/libfaultpad.a");
+    let mut compile = compiler("gcc -O2 -pthread");
+    let program = Output::of(compile.arg(source("cases.c")).arg(archive).arg("-lm"));
+    bounded(&program).assert().success();
+}

@@ -1,0 +1,79 @@
+//! The C interface, through real compilers and the libraries that ship.
+
+mod freestanding;
+mod hosted;
+mod mixed;
+
+use std::ffi::OsStr;
+use std::path::PathBuf;
+
+use faultpad_tests::{Command, bounded, workspace};
+use tempfile::TempDir;
+
+fn source(name: &str) -> PathBuf {
+    workspace().join("tests/tests/capi/c").join(name)
+}
+
+/// The folder where `cargo build` left the host libraries.
+fn built() -> PathBuf {
+    let arguments = ["--profile", faultpad_tests::PROFILE, "--package", "faultpad-capi"];
+    faultpad_tests::build(&arguments)[0].parent().unwrap().to_owned()
+}
+
+/// A prefix that the install script filled. It has been moved since, to a name with a space.
+fn installed() -> TempDir {
+    let (first, moved) = (TempDir::new().unwrap(), TempDir::with_prefix("C library").unwrap());
+    // Unbounded, since it may wait for other builds.
+    let mut script = Command::new(workspace().join("guard/capi/install"));
+    script.arg(first.path()).assert().success();
+    std::fs::rename(&first, &moved).unwrap();
+    moved
+}
+
+/// A compiler with its first arguments, as `"gcc -O2"`, that finds the headers and allows no warning.
+fn compiler(words: &str) -> Command {
+    let mut words = words.split(' ');
+    let mut command = bounded(words.next().unwrap());
+    command.args(words).args(["-Wall", "-Wextra", "-Wshadow", "-Werror", "-I"]);
+    command.arg(workspace().join("guard/capi/include"));
+    command
+}
+
+/// A compiled file, which lasts as long as this does.
+struct Output {
+    path: PathBuf,
+    _folder: TempDir,
+}
+
+impl Output {
+    fn of(compiler: &mut Command) -> Self {
+        let folder = TempDir::new().unwrap();
+        let path = folder.path().join("output");
+        compiler.arg("-o").arg(&path).assert().success();
+        Self { path, _folder: folder }
+    }
+}
+
+impl AsRef<OsStr> for Output {
+    fn as_ref(&self) -> &OsStr {
+        self.path.as_ref()
+    }
+}
+
+fn stdout(command: &mut Command) -> String {
+    String::from_utf8(command.assert().success().get_output().stdout.clone()).unwrap()
+}
+
+/// The global symbols of an ELF file or archive that are defined, and those that are not.
+fn symbols(file: impl AsRef<OsStr>) -> (Vec<String>, Vec<String>) {
+    let (mut defined, mut undefined) = (Vec::new(), Vec::new());
+    for line in stdout(bounded("readelf").args(["--symbols", "--wide"]).arg(file)).lines() {
+        if let [_, _, _, _, "GLOBAL" | "WEAK", _, section, name, ..] =
+            line.split_whitespace().collect::<Vec<_>>()[..]
+        {
+            let list = if section == "UND" { &mut undefined } else { &mut defined };
+            list.push(name.split('@').next().unwrap().to_owned());
+        }
+    }
+    (defined, undefined)
+}
