@@ -7,11 +7,9 @@ pub unsafe fn read(address: usize) {
     unsafe { asm!("ldr {0}, [{0}]", inout(reg) address => _, options(nostack, readonly)) }
 }
 
-pub unsafe fn rewrite(address: usize) {
+pub unsafe fn write(address: usize) {
     // SAFETY: the caller vouches for the address.
-    unsafe {
-        asm!("ldrb {0:w}, [{1}]", "strb {0:w}, [{1}]", out(reg) _, in(reg) address, options(nostack))
-    }
+    unsafe { asm!("strb wzr, [{}]", in(reg) address, options(nostack)) }
 }
 
 pub unsafe fn call(address: usize) {

@@ -5,11 +5,14 @@
 #![allow(unsafe_code)]
 
 use core::fmt;
+use core::mem::ManuallyDrop;
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use faultpad::hal::Access;
 use faultpad_report::Provenance::Assumed;
 
 use crate::stage::{self, FENCE_BYTES};
-use crate::{Check, OWN_CODE, Outcome, PATIENCE, Probe, Section, Table};
+use crate::{ABI, Check, Mapping, OWN_CODE, Outcome, PATIENCE, Probe, Section, Table};
 
 cfg_if::cfg_if! {
     if #[cfg(target_arch = "x86_64")] {
@@ -46,14 +49,27 @@ fn survived(probe: &Probe) -> Outcome {
     probe.fail("wanted a fault, saw the instruction complete")
 }
 
+/// Mapped once, since the fault would leak it. Code would not do: shadPS4 leaves that writable.
+/// Without memory it is null, which faults as well.
+fn read_only_page() -> usize {
+    static PAGE: AtomicUsize = AtomicUsize::new(0);
+    if PAGE.load(Relaxed) == 0
+        && let Ok(mut page) = Mapping::new(ABI.page_size)
+        && page.protect(0..ABI.page_size, Access::Read).is_ok()
+    {
+        PAGE.store(ManuallyDrop::new(page).start().expose_provenance().get(), Relaxed);
+    }
+    PAGE.load(Relaxed)
+}
+
 /// A name, and a function that is meant to fault.
 type Way = (&'static str, unsafe fn());
 
-// SAFETY: each address is one that no platform maps, or one that is written with its own byte.
+// SAFETY: each address is one that no platform maps, or a page of our own.
 const WAYS: &[Way] = unsafe {
     &[
         ("null-read", || provoke::read(0)),
-        ("read-only-write", || provoke::rewrite(survived as *const () as usize)),
+        ("read-only-write", || provoke::write(read_only_page())),
         ("null-call", || provoke::call(0)),
         ("non-canonical-read", || provoke::read(0x00A5_A5A5_A5A5_A5A0)),
         ("illegal-instruction", provoke::illegal_instruction),

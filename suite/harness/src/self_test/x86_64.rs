@@ -9,10 +9,9 @@ pub unsafe fn read(address: usize) {
     unsafe { asm!("mov {0}, [{0}]", inout(reg) address => _, options(nostack, readonly)) }
 }
 
-/// Stores the byte that is there already.
-pub unsafe fn rewrite(address: usize) {
+pub unsafe fn write(address: usize) {
     // SAFETY: the caller vouches for the address.
-    unsafe { asm!("or byte ptr [{}], 0", in(reg) address, options(nostack)) }
+    unsafe { asm!("mov byte ptr [{}], 0", in(reg) address, options(nostack)) }
 }
 
 pub unsafe fn call(address: usize) {

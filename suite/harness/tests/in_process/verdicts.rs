@@ -158,8 +158,8 @@ fn a_run_that_attempts_nothing_is_no_success() {
 fn a_family_has_a_check_for_each_row() {
     static LENGTHS: Rows<(&std::ffi::CStr, usize)> = Rows::new(
         &[("empty", (c"", 0)), ("wrong", (c"ab", 3)), ("four", (c"four", 4))],
-        // SAFETY: each row holds a C string.
         |probe, &(text, length)| {
+            // SAFETY: each row holds a C string.
             probe.equal("the length", unsafe { strlen(text.as_ptr()) }, length)
         },
     );
