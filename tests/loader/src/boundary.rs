@@ -130,14 +130,14 @@ impl<T: Copy> Ptr<T> {
     /// Reads as a library does: a bad pointer faults.
     pub fn read(self) -> T {
         let mut value = MaybeUninit::<T>::uninit();
-        copy(value.as_mut_ptr() as usize, self.0, size_of::<T>());
+        copy_value::<T>(value.as_mut_ptr() as usize, self.0);
         // SAFETY: every byte was written, and any bytes are a `T`.
         unsafe { value.assume_init() }
     }
 
     /// Writes as a library does: a bad pointer faults.
     pub fn write(self, value: T) {
-        copy(self.0, &raw const value as usize, size_of::<T>());
+        copy_value::<T>(self.0, &raw const value as usize);
     }
 
     /// Writes an optional result.
@@ -166,6 +166,18 @@ impl<T: Copy> Ptr<T> {
     }
 }
 
+impl Ptr<u32> {
+    /// Atomically stores `new` if the word holds `expected`, and says whether it did.
+    pub fn replace_if(self, expected: u32, new: u32) -> bool {
+        let seen: u32;
+        // SAFETY: see "Trust".
+        unsafe {
+            asm!("lock cmpxchg [{}], {:e}", in(reg) self.0, in(reg) new, inout("eax") expected => seen)
+        };
+        seen == expected
+    }
+}
+
 impl Ptr<u8> {
     /// Reads a C string as the kernel does. With its terminator it must fit in `capacity` bytes.
     pub fn copy_in_string(self, capacity: usize) -> Result<Vec<u8>> {
@@ -191,6 +203,16 @@ pub fn copy(to: usize, from: usize, length: usize) {
     unsafe {
         asm!("rep movsb", inout("rdi") to => _, inout("rsi") from => _, inout("rcx") length => _)
     };
+}
+
+/// As [`copy`], but a 32-bit word moves whole, since other threads may be changing it.
+fn copy_value<T>(to: usize, from: usize) {
+    if size_of::<T>() == 4 {
+        // SAFETY: see "Trust".
+        unsafe { asm!("mov eax, [{}]", "mov [{}], eax", in(reg) from, in(reg) to, out("eax") _) };
+    } else {
+        copy(to, from, size_of::<T>());
+    }
 }
 
 /// Copies bytes, or gives `EFAULT`.

@@ -9,7 +9,7 @@ use clap::Parser;
 
 use crate::bindings::Bindings;
 use crate::image::Image;
-use crate::kernel::{files, process, signals, threads};
+use crate::kernel::{files, memory, process, signals, threads};
 use crate::profile::Profile;
 
 /// Runs an eboot.bin on Linux against a stand-in libkernel.
@@ -55,6 +55,7 @@ pub fn run() -> Result<()> {
     bindings.publish();
 
     files::mount(&eboot, options.data.as_deref())?;
+    memory::start().context("cannot make a file for direct memory")?;
     signals::start();
     if options.stray_thread || options.profile == Profile::StrayThread {
         process::schedule_stray_thread();

@@ -9,6 +9,7 @@ cfg_if::cfg_if! {
         mod boundary;
         mod bindings;
         mod catalogue;
+        mod clib;
         mod errno;
         mod image;
         mod kernel;

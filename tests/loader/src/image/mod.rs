@@ -10,7 +10,7 @@ use object::{LittleEndian as LE, Pod, elf};
 
 use crate::bindings::Bindings;
 use crate::boundary::{Ptr, copy};
-use crate::kernel::memory::{self, PAGE};
+use crate::kernel::memory;
 use crate::profile::Profile;
 use dynamic::Dynamic;
 pub use dynamic::Import;
@@ -59,8 +59,7 @@ impl<'a> Image<'a> {
         }
         self.check_parameter_blocks(base)?;
         for segment in &self.layout.loadable {
-            let length = segment.size.next_multiple_of(PAGE);
-            syscall!(SYS_mprotect, base + segment.address, length, segment.protection())?;
+            memory::adopt(base + segment.address, segment.size, segment.protection())?;
         }
         Ok(base + self.layout.entry)
     }

@@ -2,10 +2,13 @@
 
 pub mod files;
 mod futex;
+mod locks;
 pub mod memory;
 mod modules;
+mod objects;
 mod opaque;
 pub mod process;
+mod registry;
 pub mod signals;
 pub mod threads;
 mod time;
@@ -17,7 +20,9 @@ pub fn exports() -> Vec<Export> {
     [
         files::exports(),
         futex::exports(),
+        locks::exports(),
         memory::exports(),
+        objects::exports(),
         modules::exports(),
         process::exports(),
         signals::exports(),

@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use crate::boundary::{Export, Ptr};
-use crate::errno::{EINTR, EINVAL, Result, require};
+use crate::errno::{EINTR, EINVAL, Errno, Result, require};
+use crate::monitor::Monitor;
 
 /// The console's time-stamp counter, in hertz.
 const TSC_FREQUENCY: u64 = 1_593_600_000;
@@ -96,4 +97,67 @@ fn nanosleep(request: Ptr<Timespec>, remaining: Ptr<Timespec>) -> Result {
         remaining.copy_out_unless_null(left.into())?;
     }
     result
+}
+
+/// How long a caller will wait.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Patience {
+    /// It only tries.
+    None,
+    Until(Instant),
+    Forever,
+    /// Its limit is malformed, which matters only if it has to wait.
+    Invalid,
+}
+
+impl Patience {
+    fn of(length: Duration) -> Self {
+        Instant::now().checked_add(length).map_or(Self::Forever, Self::Until)
+    }
+
+    /// For this many microseconds.
+    pub fn microseconds(count: u32) -> Self {
+        Self::of(Duration::from_micros(count.into()))
+    }
+
+    /// For as many microseconds as the pointer says, or for ever if it is null.
+    pub fn optional_microseconds(count: Ptr<u32>) -> Self {
+        count.non_null().map_or(Self::Forever, |count| Self::microseconds(count.read()))
+    }
+
+    /// Until a clock shows this time.
+    pub fn until(clock: i32, time: Ptr<Timespec>) -> Self {
+        let left = || {
+            Ok(time
+                .non_null()
+                .ok_or(EINVAL)?
+                .read()
+                .duration()?
+                .saturating_sub(now(clock)?.duration()?))
+        };
+        left().map_or_else(|_: Errno| Self::Invalid, Self::of)
+    }
+
+    /// The end of a wait that has become necessary. A caller that only tries gets `busy`.
+    pub fn deadline(self, busy: Errno) -> Result<Option<Instant>> {
+        match self {
+            Self::None => Err(busy),
+            Self::Invalid => Err(EINVAL),
+            Self::Until(deadline) => Ok(Some(deadline)),
+            Self::Forever => Ok(None),
+        }
+    }
+
+    /// Repeats `attempt` until it gives a value or patience runs out.
+    pub fn wait<T, R>(
+        self,
+        monitor: &Monitor<T>,
+        busy: Errno,
+        attempt: impl FnMut(&mut T) -> Option<R>,
+    ) -> Result<R> {
+        match self.deadline(busy) {
+            Ok(deadline) => monitor.wait(deadline, attempt),
+            Err(error) => monitor.with(attempt).ok_or(error),
+        }
+    }
 }

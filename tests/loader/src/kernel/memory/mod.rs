@@ -1,8 +1,11 @@
 //! Mapping and protection with 16 KiB pages (`vm/vm_mmap.c`).
 
+mod budgets;
 mod regions;
 
 use std::ops::Range;
+
+pub use budgets::start;
 
 use super::files;
 use crate::boundary::{Export, Ptr};
@@ -16,6 +19,7 @@ const USER_END: usize = 1 << 47;
 
 const MAP_SHARED: i32 = 1;
 const MAP_FIXED: i32 = 0x10;
+const MAP_NO_OVERWRITE: i32 = 0x80;
 const MAP_ANON: i32 = 0x1000;
 const ANONYMOUS: i32 = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
 
@@ -42,7 +46,7 @@ pub fn exports() -> Vec<Export> {
         || PAGE => plain getpagesize;
     };
     exports.push(("sceKernelMmap", sce_mmap as *const () as usize));
-    exports
+    [exports, budgets::exports()].concat()
 }
 
 /// The whole pages that hold these bytes. FreeBSD 9 rounds an address where Linux refuses it.
@@ -84,6 +88,13 @@ pub fn map_private(hint: usize, length: usize) -> Result<usize> {
     Ok(range.start)
 }
 
+/// Protects a part of the image, and lets the guest query and unmap it.
+pub fn adopt(at: usize, length: usize, protection: i32) -> Result {
+    let range = pages(at, length)?;
+    REGIONS.with(|regions| regions.insert(Region { range, protection, backing: Backing::Other }));
+    mprotect(at, length, protection)
+}
+
 /// Where a mapping is wanted.
 struct Placement {
     at: usize,
@@ -96,13 +107,17 @@ struct Placement {
 fn map(
     placement: Placement,
     protection: i32,
-    backing: Backing,
+    mut backing: Backing,
     file: Option<(i32, usize)>,
 ) -> Result<usize> {
     let Placement { at, length, alignment, flags } = placement;
     let fixed = flags & MAP_FIXED != 0;
     require(!fixed || (at != 0 && at % PAGE == 0), EINVAL)?;
     let range = if fixed { pages(at, length)? } else { reserve(at, length, alignment)? };
+    if fixed && flags & MAP_NO_OVERWRITE != 0 {
+        let next = REGIONS.with(|regions| regions.at(at, true));
+        require(next.is_none_or(|region| region.range.start >= range.end), ENOMEM)?;
+    }
     let (kind, (descriptor, offset)) = match file {
         Some(file) if flags & MAP_SHARED != 0 => (libc::MAP_SHARED, file),
         Some(file) => (libc::MAP_PRIVATE, file),
@@ -121,6 +136,9 @@ fn map(
         release(range.clone());
     }
     let start = mapped?;
+    if let Backing::Direct { to_physical, .. } = &mut backing {
+        *to_physical = offset.wrapping_sub(start);
+    }
     REGIONS.with(|regions| regions.insert(Region { range, protection, backing }));
     Ok(start)
 }
@@ -188,7 +206,7 @@ fn mprotect(at: usize, length: usize, protection: i32) -> Result {
     REGIONS.with(|regions| {
         let found = regions.remove(range.clone());
         if found.is_empty() {
-            // The image, a stack or a hole.
+            // The heap, a stack or a hole.
             return protect(&range).map(drop).or_else(|error| require(error == ENOMEM, error));
         }
         let mut result = Ok(());

@@ -13,6 +13,21 @@ pub static REGIONS: Monitor<Regions> = Monitor::new(Regions::new());
 pub enum Backing {
     /// What `mmap` gives.
     Other,
+    /// Address space alone.
+    Reserved,
+    Flexible,
+    /// An address plus `to_physical`, wrapping, is its physical address.
+    Direct {
+        memory_type: i32,
+        to_physical: usize,
+    },
+}
+
+impl Backing {
+    /// The memory type, which only direct memory has.
+    pub fn memory_type(self) -> i32 {
+        if let Self::Direct { memory_type, .. } = self { memory_type } else { 0 }
+    }
 }
 
 /// Pages with one protection and one origin.
@@ -35,6 +50,11 @@ impl Regions {
     /// The regions that end after `address`, in order.
     pub fn from(&self, address: usize) -> impl Iterator<Item = &Region> {
         self.0.range(address.saturating_add(1)..).map(|(_, region)| region)
+    }
+
+    /// The region that holds an address, or else if `or_next` the one after it.
+    pub fn at(&self, address: usize, or_next: bool) -> Option<Region> {
+        self.from(address).next().filter(|region| or_next || region.range.start <= address).cloned()
     }
 
     /// Adds a region in place of whatever it overlaps.

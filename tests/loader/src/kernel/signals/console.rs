@@ -117,7 +117,7 @@ fn install_exception_handler(signal: i32, handler: u64) -> Result {
 fn describe(host_info: &siginfo_t, host: &ucontext_t) -> Info {
     let (signal, code) = (from_host(host_info.si_signo), context::code(host_info));
     if host_info.si_code <= 0 {
-        return Info { signal, code, sender: [std::process::id(), 0, 0], ..Info::default() };
+        return Info::sent(host_info);
     }
     let (signal, code, trap) = match register(host, REG_TRAPNO) {
         0 => (SIGFPE, 2, 18),

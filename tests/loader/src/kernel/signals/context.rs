@@ -52,7 +52,7 @@ impl Context {
 
 /// The console's `siginfo_t`.
 #[repr(C)]
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Info {
     pub signal: i32,
     pub error: i32,
@@ -64,6 +64,14 @@ pub struct Info {
     pub spare: [u32; 9],
 }
 const _: () = assert!(size_of::<Info>() == 0x50 && std::mem::offset_of!(Info, address) == 0x18);
+
+impl Info {
+    /// Describes a signal that the process sent itself.
+    pub fn sent(host: &siginfo_t) -> Self {
+        let signal = super::numbers::from_host(host.si_signo);
+        Self { signal, code: code(host), sender: [std::process::id(), 0, 0], ..Self::default() }
+    }
+}
 
 /// `SI_USER`: sent to the process.
 pub const SENT_TO_PROCESS: i32 = 0x1_0001;

@@ -10,10 +10,12 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
+use super::time::Timespec;
 use super::{process, threads};
 use crate::boundary::{Export, Ptr};
 use crate::errno::{EINVAL, Result, require};
 use crate::profile::Profile;
+use context::Info;
 use numbers::{SIGSEGV, Set, bit, from_host, set_from_host, set_to_host, to_host};
 
 const SIG_DFL: usize = 0;
@@ -91,6 +93,8 @@ pub fn exports() -> Vec<Export> {
         |set: Ptr<Set>, signal| valid(signal).map(|()| i32::from(set.read() & bit(signal) != 0)) => posix sigismember;
         suspend => posix sigsuspend;
         wait => code sigwait;
+        |set, out| take(set, out, Ptr::at(0)) => posix sigwaitinfo;
+        take => posix sigtimedwait;
         send => code pthread_kill;
     };
     let since_the_rewrite = exports! {
@@ -256,6 +260,16 @@ fn suspend(mask: Ptr<Set>) -> Result<usize> {
 }
 
 fn wait(set: Ptr<Set>, out: Ptr<i32>) -> Result {
-    let set = set_to_host(set.copy_in()?);
-    out.copy_out(from_host(syscall!(SYS_rt_sigtimedwait, &raw const set, 0, 0, 8)? as i32))
+    out.copy_out(take(set, Ptr::at(0), Ptr::at(0))?)
+}
+
+/// `sigtimedwait`.
+fn take(set: Ptr<Set>, out: Ptr<Info>, timeout: Ptr<Timespec>) -> Result<i32> {
+    let (set, mut words) = (set_to_host(set.copy_in()?), [0_u64; 16]);
+    let signal =
+        from_host(
+            syscall!(SYS_rt_sigtimedwait, &raw const set, words.as_mut_ptr(), timeout.0, 8)? as i32
+        );
+    out.copy_out_unless_null(Info::sent(&Ptr::at(words.as_ptr() as usize).read()))?;
+    Ok(signal)
 }
