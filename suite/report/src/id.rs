@@ -8,6 +8,9 @@ pub const MAX_LENGTH: usize = 200;
 /// The id of the guard's self-test. Its further faults are `<this id>/<n>-<way>`.
 pub const SELF_TEST: &str = "000-boot/fault-guard-self-test";
 
+/// The id of the `measure` records that count faults and calls with which no check is charged.
+pub const GUARD: &str = "000-boot/fault-guard";
+
 /// Why an id is refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -253,7 +253,7 @@ impl Verifier {
         if id == previous {
             self.problem(line, format_args!("section {} is repeated", Plain(id)));
         } else if *id < *previous {
-            self.note(
+            self.problem(
                 line,
                 format_args!(
                     "section {} follows {}, out of ascending order",

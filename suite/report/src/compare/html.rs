@@ -127,7 +127,8 @@ fn write_cell(
     if check.outcome != Outcome::Pass {
         let explanation = check.explanation().to_string();
         if !explanation.is_empty() {
-            write!(out, " <small>{}</small>", Escaped(&explanation))?;
+            let expected = if check.is_expected() { " (expected)" } else { "" };
+            write!(out, " <small>{}{expected}</small>", Escaped(&explanation))?;
         }
     }
     if let Some(retry) = leg.run.retries.get(check.id) {

@@ -32,8 +32,9 @@ impl AllowList {
         if decoded(input).take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
             return invalid(format!("an allow list may have at most {} MiB", MAX_BYTES >> 20));
         }
+        let text = anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string();
         let mut list = Self::default();
-        for (line, text) in (1..).zip(String::from_utf8_lossy(&bytes).lines()) {
+        for (line, text) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r'])) {
             let mut words = text.split_whitespace().take_while(|word| !word.starts_with('#'));
             let Some(id) = words.next() else { continue };
             if let Some(extra) = words.next() {

@@ -257,6 +257,7 @@ fn notes(before: &Run, after: &Run, allow: &AllowList) -> Vec<String> {
     if before.target != after.target {
         notes.push("only one report names its target, so they are taken to have the same".into());
     }
+    notes.extend(after.incidents().map(|incident| format!("outside any check, {incident}")));
     if !before.ended {
         notes.push(
             "the baseline did not finish, so it cannot vouch for the checks behind its last".into(),

@@ -7,7 +7,7 @@ use super::listing::write_check;
 use crate::Outcome;
 use crate::id::{self, Kind};
 use crate::read::{Check, Run};
-use crate::text::{BAD, BOLD, Count, DIM, Plain, shell_word};
+use crate::text::{BAD, BOLD, Count, DIM, Plain, WARNING, shell_word};
 
 pub(super) fn write(out: &mut impl Write, run: &Run, options: &Options) -> io::Result<()> {
     let colour = options.colour;
@@ -27,6 +27,12 @@ pub(super) fn write(out: &mut impl Write, run: &Run, options: &Options) -> io::R
         }
     }
 
+    for (position, incident) in run.incidents().enumerate() {
+        if position == 0 {
+            writeln!(out, "\n{}", colour.paint(WARNING, "Outside any check"))?;
+        }
+        writeln!(out, "  {incident}")?;
+    }
     write_retries(out, run, options)?;
     for (heading, checks) in
         [("Crashed, and the run went on", crashed), ("Did not return", unreturned)]

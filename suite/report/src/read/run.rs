@@ -11,6 +11,7 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 
 use super::{
     Check, Collector, Counts, Damage, Error, Measure, Origin, Record, Retry, Section, collect,
+    parse_value,
 };
 use crate::text::{Count, Plain};
 use crate::{Outcome, Tally};
@@ -260,6 +261,20 @@ impl Run {
             let [id, symbol, quantity, value, unit] = fields.load(&self.text);
             Measure { id, symbol, quantity, value, unit }
         })
+    }
+
+    /// What happened outside any check, such as a stray thread's fault: a line for each kind, safe to print.
+    pub(crate) fn incidents(&self) -> impl Iterator<Item = String> {
+        // Each record holds the count so far in its process.
+        let mut highest = BTreeMap::new();
+        for measure in self.measures().filter(|measure| measure.id == crate::id::GUARD) {
+            let seen = (parse_value(measure.value).unwrap_or(0), measure.symbol);
+            let slot = highest.entry(measure.quantity).or_insert(seen);
+            *slot = seen.max(*slot);
+        }
+        let line =
+            |(quantity, (count, cause))| format!("{} {count}: {}", Plain(quantity), Plain(cause));
+        highest.into_iter().map(line)
     }
 
     /// The check with this id; the worst, if the id is repeated.

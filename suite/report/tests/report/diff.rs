@@ -105,7 +105,7 @@ fn only_a_symbol_that_turns_absent_is_a_regression() {
 #[test]
 fn the_allow_list_covers_its_ids_only() {
     let before = report(&["s/a pass", "s/ab pass", "s/net/x pass"]);
-    let options = allowing("\u{feff}# flaky\r\n\r\n s/a # timing\r\ns/net/*");
+    let options = allowing("\u{feff}# flaky\r\n\r\n s/a # timing\r\x1b[31ms/net/*\x1b[m");
     assert!(!worse_with(&before, &report(&["s/a crash", "s/ab pass"]), &options));
     assert!(worse_with(&before, &report(&["s/a pass", "s/ab fail", "s/net/x pass"]), &options));
     let error = AllowList::read(&b"s/a\ns/b s/c\n"[..]).unwrap_err();

@@ -66,6 +66,15 @@ fn only_bad_results_after_a_crash_in_their_own_process_are_marked() {
 }
 
 #[test]
+fn faults_outside_any_check_are_shown() {
+    let stray =
+        |n| format!("OBS|measure|000-boot/fault-guard|SIGBUS|stray-threads-ended|{n:#x}|count\n");
+    let log =
+        report(&["s/a pass"]).replace("OBS|res", &format!("{}{}OBS|res", stray(1), stray(17)));
+    assert!(shown(&log, None).contains("Outside any check\n  stray-threads-ended 17: SIGBUS\n\n"));
+}
+
+#[test]
 fn progress_names_the_running_check_and_is_erased() {
     let mut out = Vec::new();
     let mut view = Pretty::new(&mut out, Options { progress: true, ..Options::default() });

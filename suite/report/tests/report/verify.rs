@@ -41,6 +41,7 @@ fn each_fault_of_form_is_found_on_its_line() {
     );
     for (from, to, problem) in [
         ("OBS|meta|1|1|2", "", "2: no meta record: the capture may have started late"),
+        ("1|1|2\n", "1|2|2\nOBS|section|t||\n", "4: section s follows t, out of ascending order"),
         ("OBS|build|dev|host", "", "1: no build record"),
         ("meta|1|1", "meta|1|3", "1: meta announces 3 sections, but the report has 1"),
         ("s/b", "s/a", "6: check id s/a is repeated"),
