@@ -23,7 +23,8 @@ const RUSTFLAGS: &[&str] = &[
     // What stays undefined, weak or not, becomes an import.
     "-Clink-arg=--unresolved-symbols=ignore-all",
     "-Clink-arg=-zdynamic-undefined-weak",
-    // With a free page in front, the packer need not move any address.
+    // With a free page in front, the packer need not move any address. The PS4 backend adds this
+    // base to the addresses that it reports.
     "-Clink-arg=--image-base=0x4000",
     "-Clink-arg=-zmax-page-size=0x4000",
 ];
