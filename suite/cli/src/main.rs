@@ -2,6 +2,7 @@
 
 mod eboot;
 mod reports;
+mod run;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -12,6 +13,7 @@ use clap::{CommandFactory, Parser};
 #[derive(Parser)]
 #[command(name = "faultpad", version)]
 enum Command {
+    Run(run::Command),
     #[command(flatten)]
     Reports(reports::Command),
     #[command(flatten)]
@@ -26,6 +28,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
+        Command::Run(command) => command.run(),
         Command::Reports(command) => command.run(),
         Command::Eboot(command) => command.run(),
         Command::Completions { shell } => print_completions(shell),

@@ -34,6 +34,8 @@ extern crate std;
 mod check;
 mod expect;
 mod function;
+#[cfg(feature = "host")]
+mod host;
 mod index;
 mod mapping;
 mod plan;
@@ -50,6 +52,8 @@ pub use expect::Observed;
 pub use faultpad::{self, Cause, Fault, Signal, hal};
 pub use faultpad_report::Provenance;
 pub use function::{Function, OWN_CODE, Subject};
+#[cfg(feature = "host")]
+pub use host::{Options, main, run_with};
 pub use mapping::Mapping;
 pub use plan::{Extras, Listed, Plan, PlanError};
 pub use probe::{Outcome, Probe, Stop};
