@@ -47,7 +47,8 @@ pub fn is_returning_from_raise(context: &ucontext_t, signal: c_int) -> bool {
     let registers = &context.uc_mcontext.regs;
     let call = registers[8] as c_long;
     let killed = call == libc::SYS_tgkill && registers[2] as c_int == signal;
-    registers[0] == 0 && (killed || call == libc::SYS_rt_sigprocmask)
+    let unmasked = call == libc::SYS_rt_sigprocmask && super::raise_blocks_signals();
+    registers[0] == 0 && (killed || unmasked)
 }
 
 /// The context holds no pointer into its own signal frame that a handler needs.
