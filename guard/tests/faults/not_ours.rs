@@ -207,10 +207,11 @@ fn an_ignored_signal_is_ignored_unless_it_is_a_fault() {
     assert_eq!(catch(|| os::kill_self(SIGSEGV)), Ok(()));
     still_guarded();
 
-    // Nor does it interrupt a system call.
+    // Nor does it interrupt a system call, except that qemu-user never restarts one for SIGSEGV.
+    let signals = if crate::runner().is_empty() { 20 } else { 0 };
     let ((mut reader, mut writer), reading) = (io::pipe().unwrap(), os::this_thread());
     thread::spawn(move || {
-        for _ in 0..20 {
+        for _ in 0..signals {
             thread::sleep(Duration::from_millis(2));
             os::kill_thread(reading, SIGSEGV);
         }
