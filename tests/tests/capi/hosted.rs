@@ -63,14 +63,16 @@ fn the_compiler_knows_that_arming_returns_twice() {
 }
 
 #[test]
-fn the_shared_library_works_through_dlopen_and_outlives_dlclose() {
+fn the_shared_library_and_a_plugin_work_through_dlopen_and_outlive_dlclose() {
     let program = Output::of(compiler("gcc -O2 -pthread").arg(source("dlopen.c")).arg("-ldl"));
-    let play = |scene| {
-        bounded(&program).arg(built().join("libfaultpad.so")).arg(scene).output().unwrap().status
-    };
-    assert_eq!(play("guarded").code(), Some(42));
-    assert_eq!(play("handled").code(), Some(42));
-    assert_eq!(play("unhandled").signal(), Some(libc::SIGSEGV));
+    let mut link = compiler("gcc -shared -pthread -Wl,--undefined=faultpad_call");
+    let plugin = Output::of(link.arg(built().join("libfaultpad.a")));
+    for library in [&built().join("libfaultpad.so"), &plugin.path] {
+        let play = |scene| bounded(&program).arg(library).arg(scene).output().unwrap().status;
+        assert_eq!(play("guarded").code(), Some(42));
+        assert_eq!(play("handled").code(), Some(42));
+        assert_eq!(play("unhandled").signal(), Some(libc::SIGSEGV));
+    }
 }
 
 /// Compiles with the flags that the `faultpad.pc` in a folder gives, as a makefile would.

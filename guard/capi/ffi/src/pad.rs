@@ -131,11 +131,7 @@ unsafe fn unlink_from_within(pads: &Pads, pad: *mut CPad, caller: usize) {
         }
         let rest = outer(pads, &(*pad).pad);
         match live_inner.as_mut() {
-            Some(inner) => {
-                // The seal, which is the pad's first word, covers the link.
-                let change = core::mem::replace(&mut inner.outer, rest).addr() ^ rest.addr();
-                *live_inner.cast::<usize>() ^= change;
-            }
+            Some(inner) => inner.relink(rest),
             None => pads.innermost.set(rest),
         }
     }
