@@ -7,7 +7,8 @@ use core::mem::{ManuallyDrop, MaybeUninit};
 use core::ptr::NonNull;
 use core::sync::atomic::{Ordering::SeqCst, compiler_fence};
 
-use faultpad_hal::{Fault, FaultPlatform, Pad, Pads, jump};
+use faultpad_hal::jump::{self, KnownBody};
+use faultpad_hal::{Fault, FaultPlatform, Pad, Pads};
 
 use crate::Guard;
 
@@ -53,9 +54,9 @@ impl<P: FaultPlatform> Guard<P> {
                 return Ok(call.run_unguarded());
             };
             let _disarm = Disarm { pads, outer: pads.innermost.get() };
-            match jump::enter(call.data(), pad, pads, Call::<F, T>::run) {
+            match jump::enter_directly::<Call<F, T>>(call.data(), pad, pads) {
                 0 => Ok(call.take_result()),
-                _ => Err((*pad).fault.assume_init()),
+                _ => Err(fault_in(pad)),
             }
         }
     }
@@ -97,6 +98,16 @@ impl<P: FaultPlatform> Guard<P> {
     }
 }
 
+/// # Safety
+///
+/// A handler has landed on `pad`.
+#[cold]
+#[inline]
+unsafe fn fault_in(pad: *const Pad) -> Fault {
+    // SAFETY: the handler stored the fault before it jumped.
+    unsafe { (*pad).fault.assume_init() }
+}
+
 /// A closure on its way through assembly, and then its result.
 union Call<F, T> {
     body: ManuallyDrop<F>,
@@ -112,19 +123,6 @@ impl<T, F: FnOnce() -> T> Call<F, T> {
     #[inline]
     fn data(&mut self) -> *mut c_void {
         core::ptr::from_mut(self).cast()
-    }
-
-    /// # Safety
-    ///
-    /// `data` points at a `Call` that has not run.
-    #[inline(never)] // a second copy of the body would keep it from being inlined here
-    unsafe extern "C-unwind" fn run(data: *mut c_void) -> usize {
-        // SAFETY: the union still holds the body, and it is taken once.
-        unsafe {
-            let call = &mut *data.cast::<Self>();
-            call.result = ManuallyDrop::new(ManuallyDrop::take(&mut call.body)());
-        }
-        0
     }
 
     /// # Safety
@@ -146,6 +144,21 @@ impl<T, F: FnOnce() -> T> Call<F, T> {
     unsafe fn take_result(&mut self) -> T {
         // SAFETY: `run` left the result here.
         unsafe { ManuallyDrop::take(&mut self.result) }
+    }
+}
+
+impl<T, F: FnOnce() -> T> KnownBody for Call<F, T> {
+    /// # Safety
+    ///
+    /// `data` points at a `Call` that has not run.
+    #[inline(never)] // a second copy of the body would keep it from being inlined here
+    unsafe extern "C-unwind" fn run(data: *mut c_void) -> usize {
+        // SAFETY: the union still holds the body, and it is taken once.
+        unsafe {
+            let call = &mut *data.cast::<Self>();
+            call.result = ManuallyDrop::new(ManuallyDrop::take(&mut call.body)());
+        }
+        0
     }
 }
 

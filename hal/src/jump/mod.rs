@@ -13,6 +13,7 @@ cfg_if::cfg_if! {
     if #[cfg(all(target_arch = "x86_64", target_pointer_width = "64", not(windows)))] {
         mod x86_64;
         use x86_64 as arch;
+        pub use x86_64::enter_directly;
     } else if #[cfg(all(target_arch = "aarch64", target_pointer_width = "64", not(windows)))] {
         mod aarch64;
         use aarch64 as arch;
@@ -31,13 +32,41 @@ pub use arch::{Landing, call_on_stack, clear_flags, enter, resume};
 /// A function that [`enter`] or [`call_on_stack`] runs. Its result becomes theirs.
 pub type Body = unsafe extern "C-unwind" fn(data: *mut c_void) -> usize;
 
+/// A [`Body`] as a type, for [`enter_directly`].
+pub trait KnownBody {
+    /// The body.
+    ///
+    /// # Safety
+    ///
+    /// `data` is what the implementation expects.
+    unsafe extern "C-unwind" fn run(data: *mut c_void) -> usize;
+}
+
+/// [`enter`] for a body that is known when compiling.
+///
+/// # Safety
+///
+/// As for `enter`.
+#[cfg(not(target_arch = "x86_64"))]
+#[inline]
+pub unsafe fn enter_directly<B: KnownBody>(
+    data: *mut c_void,
+    pad: *mut crate::Pad,
+    pads: *const crate::Pads,
+) -> usize {
+    // SAFETY: the contract is the same.
+    unsafe { enter(data, pad, pads, B::run) }
+}
+
 impl Landing {
     /// The address that the guarded call returns to.
+    #[inline]
     pub fn pc(&self) -> usize {
         self.pc
     }
 
     /// The caller's stack pointer once the guarded call has returned.
+    #[inline]
     pub fn stack_pointer(&self) -> usize {
         self.stack_pointer
     }

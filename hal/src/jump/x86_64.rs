@@ -12,7 +12,7 @@
 use core::arch::naked_asm;
 use core::ffi::c_void;
 
-use super::Body;
+use super::{Body, KnownBody};
 use crate::{Pad, Pads};
 
 pub const ADDRESS_BITS: u32 = 47;
@@ -29,6 +29,35 @@ pub struct Landing {
 
 static_assertions::const_assert_eq!(size_of::<Landing>(), 72);
 
+/// The whole of [`enter`] or [`enter_directly`], given its last instruction.
+macro_rules! arm_and {
+    ($tail_call:literal $($operands:tt)*) => {
+        naked_asm!(
+            ".cfi_startproc",
+            "stmxcsr [rsi + 64]",
+            "fnstcw [rsi + 68]",
+            "mov [rsi + 16], rbx",
+            "mov [rsi + 24], rbp",
+            "mov [rsi + 32], r12",
+            "mov [rsi + 40], r13",
+            "mov [rsi + 48], r14",
+            "mov [rsi + 56], r15",
+            "lea rax, [rsp + 8]",
+            "mov [rsi + 72], rax",
+            "mov rax, [rsp]",
+            "mov [rsi + 80], rax",
+            "mov r8, [rdx]",
+            "mov [rsi + 8], r8",
+            "xor rax, rsi",
+            "xor rax, r8",
+            "mov [rsi], rax",
+            "mov [rdx], rsi",
+            $tail_call,
+            ".cfi_endproc" $($operands)*
+        )
+    };
+}
+
 /// Saves the caller in `pad`, makes it the innermost of `pads`, and tail-calls `body(data)`.
 ///
 /// The pad is linked last, so that a handler never finds it half written.
@@ -44,29 +73,21 @@ pub unsafe extern "C-unwind" fn enter(
     pads: *const Pads,
     body: Body,
 ) -> usize {
-    naked_asm!(
-        ".cfi_startproc",
-        "stmxcsr [rsi + 64]",
-        "fnstcw [rsi + 68]",
-        "mov [rsi + 16], rbx",
-        "mov [rsi + 24], rbp",
-        "mov [rsi + 32], r12",
-        "mov [rsi + 40], r13",
-        "mov [rsi + 48], r14",
-        "mov [rsi + 56], r15",
-        "lea rax, [rsp + 8]",
-        "mov [rsi + 72], rax",
-        "mov rax, [rsp]",
-        "mov [rsi + 80], rax",
-        "mov r8, [rdx]",
-        "mov [rsi + 8], r8",
-        "xor rax, rsi",
-        "xor rax, r8",
-        "mov [rsi], rax",
-        "mov [rdx], rsi",
-        "jmp rcx",
-        ".cfi_endproc",
-    )
+    arm_and!("jmp rcx")
+}
+
+/// [`enter`] for a body that is known when compiling, which saves two indirect branches.
+///
+/// # Safety
+///
+/// As for `enter`.
+#[unsafe(naked)]
+pub unsafe extern "C-unwind" fn enter_directly<B: KnownBody>(
+    data: *mut c_void,
+    pad: *mut Pad,
+    pads: *const Pads,
+) -> usize {
+    arm_and!("jmp {body}", body = sym B::run)
 }
 
 /// Abandons the current frames, and makes the [`enter`] that filled `landing` return `value`.
