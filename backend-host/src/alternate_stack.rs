@@ -95,6 +95,13 @@ pub fn span(stack: &libc::stack_t) -> Range<usize> {
     stack.ss_sp.addr()..stack.ss_sp.addr().wrapping_add(stack.ss_size)
 }
 
+/// Whether code with this stack pointer is running on the stack, by the kernel's own rule. The
+/// stack may be a local array, whose start is then the stack pointer of the function that owns it.
+#[inline]
+pub fn is_in_use(stack: &libc::stack_t, stack_pointer: usize) -> bool {
+    span(stack).contains(&stack_pointer.wrapping_sub(1))
+}
+
 /// Whether the kernel takes this stack away until the handler returns.
 #[inline]
 pub fn disarms(stack: &libc::stack_t) -> bool {

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 use faultpad_hal::jump::{self, Landing};
 use faultpad_hal::{FaultPlatform, PlatformError, Signal};
 
-use crate::alternate_stack::{self, OWN_HANDLER_BYTES};
+use crate::alternate_stack::{self, OWN_HANDLER_BYTES, is_in_use};
 use crate::entry::{self, entry};
 use crate::previous::{self, Previous};
 use crate::{Host, Trap, context, last_error};
@@ -110,11 +110,10 @@ pub unsafe extern "C-unwind" fn on_signal(
 /// An overrun can damage what the handler reads, so that it faults in turn. Once off the end of the
 /// alternate stack the kernel would start again from the top, for ever.
 fn is_out_of_alternate_stack(trap: &Trap) -> bool {
-    let stack = alternate_stack::span(&trap.context().uc_stack);
-    let interrupted = context::stack_pointer(trap.context());
-    let at_the_end = |address: usize| address.abs_diff(stack.start) < OWN_HANDLER_BYTES;
-    let about_to_be = stack.contains(&interrupted) && at_the_end(trap.context.addr());
-    about_to_be || (at_the_end(interrupted) && !stack.is_empty() && at_the_end(trap.address()))
+    let (stack, interrupted) = (&trap.context().uc_stack, context::stack_pointer(trap.context()));
+    let at_the_end = |address: usize| address.abs_diff(stack.ss_sp.addr()) < OWN_HANDLER_BYTES;
+    let about_to_be = is_in_use(stack, interrupted) && at_the_end(trap.context.addr());
+    about_to_be || (stack.ss_size != 0 && at_the_end(interrupted) && at_the_end(trap.address()))
 }
 
 /// # Safety
@@ -123,12 +122,11 @@ fn is_out_of_alternate_stack(trap: &Trap) -> bool {
 #[inline]
 pub unsafe fn land(trap: &mut Trap, landing: &Landing, value: usize) {
     let context = trap.context();
-    let stack = alternate_stack::span(&context.uc_stack);
-    if stack.contains(&landing.stack_pointer()) && !stack.contains(&context::stack_pointer(context))
-    {
+    let (stack, interrupted) = (&context.uc_stack, context::stack_pointer(context));
+    if is_in_use(stack, landing.stack_pointer()) && !is_in_use(stack, interrupted) {
         // A handler's body left the alternate stack, so this signal's frame overwrote that handler.
         die(trap);
-    } else if trap.forwarded || alternate_stack::disarms(&context.uc_stack) {
+    } else if trap.forwarded || alternate_stack::disarms(stack) {
         // Only the kernel can put back the mask and the stack in one step with leaving.
         // SAFETY: the context is this signal's, and nothing else refers to it now.
         entry::redirect(unsafe { &mut *trap.context }, landing, value);

@@ -90,16 +90,16 @@ pub unsafe fn deliver(action: &libc::sigaction, trap: &mut Trap) {
     block(action.sa_mask, (action.sa_flags & libc::SA_NODEFER == 0).then_some(number));
     // SAFETY: a handler of one argument ignores the other two, which arrive in registers.
     let handler = unsafe { mem::transmute::<usize, Handler>(action.sa_sigaction) };
-    let stack = alternate_stack::span(&trap.context().uc_stack);
-    let interrupted = context::stack_pointer(trap.context());
+    let (stack, interrupted) = (trap.context().uc_stack, context::stack_pointer(trap.context()));
     let moved_here_for_us = action.sa_flags & libc::SA_ONSTACK == 0
-        && stack.contains(&trap.context.addr())
-        && !stack.contains(&interrupted);
+        && alternate_stack::is_in_use(&stack, trap.context.addr())
+        && !alternate_stack::is_in_use(&stack, interrupted);
     // SAFETY: these are the kernel's own arguments, and the caller vouches for the handler.
     unsafe {
         if moved_here_for_us {
             // Until the frames have been copied, no other signal may land on them.
             let (info, context, mask) = (trap.info, trap.context, block_everything());
+            let stack = alternate_stack::span(&stack);
             let delivery = Delivery { handler, number, info, context, mask, stack };
             delivery.run_below(interrupted);
         } else {

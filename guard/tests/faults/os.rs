@@ -164,8 +164,12 @@ pub fn alternate_stack() -> (usize, usize, c_int) {
 
 /// Gives this thread an alternate stack right above an inaccessible page, if the kernel agrees.
 pub fn set_alternate_stack(ss_size: usize, ss_flags: c_int) -> bool {
-    let ss_sp = pointer(map(ss_size, Access::ReadWrite)).as_ptr().cast();
-    // SAFETY: the memory is new and is never unmapped.
+    set_alternate_stack_at(map(ss_size, Access::ReadWrite), ss_size, ss_flags)
+}
+
+pub fn set_alternate_stack_at(start: usize, ss_size: usize, ss_flags: c_int) -> bool {
+    let ss_sp = pointer(start).as_ptr().cast();
+    // SAFETY: cases pass memory whose upper part nothing else uses while they raise signals.
     unsafe { libc::sigaltstack(&libc::stack_t { ss_sp, ss_flags, ss_size }, ptr::null_mut()) == 0 }
 }
 

@@ -23,6 +23,7 @@ cases![
     overflow_of_a_handler_is_fatal => End::Signal(libc::SIGSEGV),
     our_alternate_stack_is_roomy_and_guarded,
     an_alternate_stack_of_any_size_will_do,
+    an_alternate_stack_in_the_callers_frame,
     another_stack_runs_the_body,
     another_stack_contains_overflows_and_overruns,
     another_stack_passes_panics_on,
@@ -154,6 +155,23 @@ fn an_alternate_stack_of_any_size_will_do() {
             }
         });
     }
+}
+
+/// As a local array at the very bottom of the caller's frame would be.
+fn an_alternate_stack_in_the_callers_frame() {
+    let mut array = [0_u8; os::PAGE];
+    let end = black_box(&mut array).as_mut_ptr_range().end.expose_provenance();
+    let body = || {
+        // SAFETY: these are this thread's pads, and the innermost is that of the call below.
+        let start =
+            unsafe { &*GUARD.pads().unwrap().as_ref().innermost.get() }.landing.stack_pointer();
+        assert!(os::set_alternate_stack_at(start, end - start, 0));
+        arch::read(9)
+    };
+    assert_eq!(catch(body).unwrap_err().address(), Some(9));
+    assert!(os::set_alternate_stack(os::PAGE, 0));
+    still_guarded();
+    black_box(&array);
 }
 
 fn another_stack_runs_the_body() {
