@@ -9,11 +9,11 @@ use std::sync::OnceLock;
 use anyhow::Result;
 use object::elf::{STT_FUNC, STT_OBJECT};
 
-use crate::boundary::{copy, stub};
+use crate::boundary::{Functions, copy, stub};
+use crate::catalogue;
 use crate::image::{Import, nid};
-use crate::kernel::{self, memory, signals};
+use crate::kernel::{memory, signals};
 use crate::profile::Profile;
-use crate::{catalogue, clib};
 
 /// What the harness needs, and so what `hollow` leaves working.
 const HARNESS: &str = "sigaction _sigaction sigprocmask _sigprocmask pthread_sigmask sigaltstack \
@@ -38,10 +38,8 @@ static PUBLISHED: OnceLock<Bindings> = OnceLock::new();
 
 impl Bindings {
     /// Decides every address for an image with these imports.
-    pub fn new<'a>(imports: impl Iterator<Item = &'a Import<'a>>) -> Self {
+    pub fn new<'a>(functions: &Functions, imports: impl Iterator<Item = &'a Import<'a>>) -> Self {
         let imported: BTreeSet<&str> = imports.map(|import| import.nid).collect();
-        let functions: BTreeMap<_, _> =
-            kernel::exports().into_iter().chain(clib::exports()).collect();
         let signal_calls: BTreeSet<_> =
             signals::exports().into_iter().map(|(name, _)| name).collect();
         let profile = Profile::current();

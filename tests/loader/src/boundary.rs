@@ -17,6 +17,9 @@ use crate::errno::{EFAULT, ENAMETOOLONG, Result, require};
 /// A function that the stand-in offers: its name and its address.
 pub type Export = (&'static str, usize);
 
+/// The address of each function, by name.
+pub type Functions = std::collections::BTreeMap<&'static str, usize>;
+
 /// Lists functions as `function => convention name, convention name;`, giving each name a C entry
 /// point that decodes the registers and encodes the result in one of the `errno::convention`s.
 macro_rules! exports {

@@ -6,11 +6,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Parser;
+use clap::builder::PossibleValuesParser;
 
 use crate::bindings::Bindings;
 use crate::image::Image;
-use crate::kernel::{files, memory, process, signals, threads};
+use crate::kernel::{self, files, memory, process, signals, threads};
 use crate::profile::Profile;
+use crate::{clib, plants};
 
 /// Runs an eboot.bin on Linux against a stand-in libkernel.
 #[derive(Parser)]
@@ -28,6 +30,9 @@ struct Options {
     /// Make a platform thread fault with no pad, as the profile of that name does
     #[arg(long)]
     stray_thread: bool,
+    /// Put a bug into the stand-in
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(plants::names()))]
+    plant: Option<String>,
     /// The most writable memory that the process may map
     #[arg(long, value_name = "MIB", default_value_t = 3072)]
     memory: u32,
@@ -46,7 +51,11 @@ pub fn run() -> Result<()> {
     let refused = || format!("cannot load {}", eboot.display());
     let file = std::fs::read(&eboot).with_context(refused)?;
     let image = Image::parse(&file).with_context(refused)?;
-    let mut bindings = Bindings::new(image.imports());
+    let mut functions = kernel::exports().into_iter().chain(clib::exports()).collect();
+    if let Some(plant) = &options.plant {
+        plants::apply(plant, &mut functions);
+    }
+    let mut bindings = Bindings::new(&functions, image.imports());
     if let Some(path) = &options.calls {
         let recorded = bindings.record_calls(path);
         recorded.with_context(|| format!("cannot write {}", path.display()))?;

@@ -15,6 +15,7 @@ cfg_if::cfg_if! {
         mod kernel;
         mod launch;
         mod monitor;
+        mod plants;
         mod profile;
 
         use launch::run;

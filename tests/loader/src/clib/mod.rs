@@ -15,6 +15,7 @@ const RAND_MAX: i32 = 0x3FFF_FFFF;
 pub fn exports() -> Vec<Export> {
     let own = exports! {
         || host!(rand()) & RAND_MAX => plain rand;
+        rand_r => plain rand_r;
         strlcpy => plain strlcpy;
         strlcat => plain strlcat;
         strnstr => plain strnstr;
@@ -30,6 +31,12 @@ pub fn exports() -> Vec<Export> {
 
 fn length(text: usize) -> usize {
     host!(strlen(text as _))
+}
+
+/// A linear congruential generator, of which the low bits are poor.
+fn rand_r(seed: Ptr<u32>) -> i32 {
+    seed.write(seed.read().wrapping_mul(1_103_515_245).wrapping_add(12345));
+    (seed.read() >> 2) as i32
 }
 
 fn strlcpy(to: Ptr<u8>, from: usize, size: usize) -> usize {

@@ -28,6 +28,9 @@ pub fn exports() -> Vec<Export> {
         |from, set| text(from).take_while(|&unit| holds(set, unit)).count() => plain wcsspn;
         |from, set| text(from).take_while(|&unit| !holds(set, unit)).count() => plain wcscspn;
         search => plain wcsstr;
+        widen_one => posix mbtowc;
+        |from, most| widen_one(Ptr::at(0), from, most) => posix mblen;
+        narrow_one => posix wctomb;
         widen => plain mbstowcs;
         narrow => posix wcstombs;
     }
@@ -74,6 +77,20 @@ fn append(to: Wide, from: Wide, most: usize) -> Wide {
 fn search(from: Wide, wanted: Wide) -> usize {
     let starts = |&at: &usize| text(from.nth(at)).take(length(wanted)).eq(text(wanted));
     found(from, (0..=length(from)).find(starts))
+}
+
+/// With no text, this and [`narrow_one`] say that the encoding has no shift states.
+fn widen_one(to: Wide, from: Ptr<u8>, most: usize) -> Result<i32> {
+    let Some(from) = from.non_null() else { return Ok(0) };
+    let byte = units(from).take(most).next().ok_or(EILSEQ)?;
+    to.write_unless_null(byte.into());
+    Ok((byte != 0).into())
+}
+
+fn narrow_one(to: Ptr<u8>, unit: u32) -> Result<i32> {
+    let Some(to) = to.non_null() else { return Ok(0) };
+    to.write(u8::try_from(unit as u16).map_err(|_| EILSEQ)?);
+    Ok(1)
 }
 
 fn widen(to: Wide, from: Ptr<u8>, room: usize) -> usize {

@@ -59,7 +59,9 @@ impl<'a> Image<'a> {
         }
         self.check_parameter_blocks(base)?;
         for segment in &self.layout.loadable {
-            memory::adopt(base + segment.address, segment.size, segment.protection())?;
+            // shadPS4 leaves even the code writable.
+            let extra = if Profile::emulated() { libc::PROT_WRITE } else { 0 };
+            memory::adopt(base + segment.address, segment.size, segment.protection() | extra)?;
         }
         Ok(base + self.layout.entry)
     }

@@ -3,9 +3,9 @@
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
-use super::{signals, threads};
+use super::{files, memory, signals, threads};
 use crate::boundary::{Export, Ptr, breakpoint};
-use crate::errno::{self, ENOENT, Result, require};
+use crate::errno::{self, EINVAL, ENOENT, Result, require};
 use crate::profile::Profile;
 
 static STRAY_THREAD_DUE: AtomicBool = AtomicBool::new(false);
@@ -14,6 +14,10 @@ pub fn exports() -> Vec<Export> {
     exports! {
         errno::location => plain __error;
         std::process::id => plain getpid;
+        limit => posix sysconf;
+        // The most urgent priority has the lowest number.
+        |policy| require(matches!(policy, 1..=3), EINVAL).map(|()| 256) => posix sched_get_priority_max;
+        |policy| require(matches!(policy, 1..=3), EINVAL).map(|()| 767) => posix sched_get_priority_min;
         exit => plain _exit;
         load_exec => sce sceSystemServiceLoadExec;
     }
@@ -28,6 +32,18 @@ pub fn confine(memory: u64) -> Result {
         syscall!(SYS_setrlimit, resource, limits.as_ptr())?;
     }
     syscall!(SYS_close_range, 3, u32::MAX, 0).map(drop)
+}
+
+/// `sysconf`, for the names that describe the stand-in.
+fn limit(name: i32) -> Result<usize> {
+    const OPEN_MAX: i32 = 5;
+    const PAGESIZE: i32 = 47;
+    const THREAD_STACK_MIN: i32 = 93;
+    match name {
+        OPEN_MAX => Ok(files::DESCRIPTORS as usize),
+        PAGESIZE | THREAD_STACK_MIN => Ok(memory::PAGE),
+        _ => Err(EINVAL),
+    }
 }
 
 /// Ends the process by a Linux signal, whatever handler or mask the guest has set.

@@ -12,7 +12,7 @@ use crate::boundary::{Export, Ptr, checked_copy};
 use crate::errno::{EBADF, EINVAL, EMFILE, ENOTDIR, Result, require};
 
 /// The guest's descriptors are below this, and the loader's own from it upward.
-const DESCRIPTORS: i32 = 768;
+pub const DESCRIPTORS: i32 = 768;
 
 /// The flags of `open` beyond the access mode, as FreeBSD and Linux number them.
 const OPEN_FLAGS: [(i32, i32); 8] = [
@@ -70,6 +70,7 @@ pub fn exports() -> Vec<Export> {
         |file, copy| syscall!(SYS_dup2, descriptor(file)?, descriptor(copy)?) => posix dup2;
         control => posix fcntl, posix _fcntl, sce sceKernelFcntl;
         pipe => posix pipe;
+        |files: usize, count: u32, limit: i32| syscall!(SYS_poll, files, count, limit) => posix poll;
         |file, to, length| entries(file, to, length, Ptr::at(0)) => posix getdents, sce sceKernelGetdents;
         entries => posix getdirentries, sce sceKernelGetdirentries;
         debug_text => sce sceKernelDebugOutText;

@@ -123,15 +123,11 @@ fn map(
         Some(file) => (libc::MAP_PRIVATE, file),
         None => (ANONYMOUS, (-1, 0)),
     };
-    let mapped = syscall!(
-        SYS_mmap,
-        range.start,
-        range.len(),
-        host_protection(protection),
-        kind | libc::MAP_FIXED,
-        descriptor,
-        offset
-    );
+    // Linux holds `mprotect` to the memory cap, but not a mapping that replaces another.
+    let (at, length, wanted) = (range.start, range.len(), host_protection(protection));
+    let first = if kind == libc::MAP_SHARED { wanted } else { libc::PROT_NONE };
+    let mapped = syscall!(SYS_mmap, at, length, first, kind | libc::MAP_FIXED, descriptor, offset)
+        .and_then(|start| syscall!(SYS_mprotect, start, length, wanted).map(|_| start));
     if mapped.is_err() && !fixed {
         release(range.clone());
     }

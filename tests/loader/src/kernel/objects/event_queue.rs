@@ -1,13 +1,22 @@
-//! Event queues, which are FreeBSD's kqueues (`kern/kern_event.c`), with user events.
+//! Event queues, which are FreeBSD's kqueues (`kern/kern_event.c`), with user events and timers.
+
+use std::collections::BTreeMap;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use super::{Waitable, check_name};
 use crate::boundary::{Export, Ptr};
-use crate::errno::{EBADF, EFAULT, EINVAL, ENOENT, Result, require};
+use crate::errno::{EBADF, EFAULT, EINVAL, ENOENT, ENOMEM, Result, require};
 use crate::kernel::registry::Registry;
+use crate::kernel::signals;
 
-const FILTER_USER: i16 = -11;
+const TIMER: i16 = -7;
+const USER: i16 = -11;
 /// The event is reported once for each trigger.
 const EV_CLEAR: u16 = 0x20;
+
+/// An event's id and filter.
+type Key = (i32, i16);
 
 /// `struct kevent`.
 #[repr(C)]
@@ -23,24 +32,24 @@ struct Event {
 
 #[derive(Default)]
 struct Queue {
-    events: Vec<Event>,
-    /// The ids of the triggered events, oldest first.
-    active: Vec<usize>,
+    /// A timer runs until its sender is dropped.
+    events: BTreeMap<Key, (Event, Option<mpsc::Sender<()>>)>,
+    /// The triggered events, oldest first.
+    active: Vec<Key>,
 }
 
 impl Queue {
-    fn find(&mut self, id: usize) -> Result<&mut Event> {
-        self.events.iter_mut().find(|event| event.id == id).ok_or(ENOENT)
-    }
-
     /// Up to `most` triggered events. Those that stay triggered go to the back.
     fn collect(&mut self, most: usize) -> Option<Vec<Event>> {
-        let ids: Vec<usize> = self.active.drain(..most.min(self.active.len())).collect();
-        let events: Vec<Event> =
-            ids.into_iter().filter_map(|id| self.find(id).ok().copied()).collect();
-        self.active.extend(
-            events.iter().filter(|event| event.flags & EV_CLEAR == 0).map(|event| event.id),
-        );
+        let mut events = Vec::new();
+        for key in self.active.drain(..most.min(self.active.len())).collect::<Vec<_>>() {
+            let (event, _) = self.events.get_mut(&key)?;
+            events.push(*event);
+            event.data = 0;
+            if event.flags & EV_CLEAR == 0 {
+                self.active.push(key);
+            }
+        }
         Some(events).filter(|events| !events.is_empty())
     }
 }
@@ -50,11 +59,15 @@ static QUEUES: Registry<Waitable<Queue>> = Registry::new(EBADF);
 pub fn exports() -> Vec<Export> {
     exports! {
         create => sce sceKernelCreateEqueue;
-        |handle| QUEUES.remove(handle).map(|it| _ = it.update(|it| it.dismiss(EBADF))) => sce sceKernelDeleteEqueue;
-        |handle, id| add(handle, id, 0) => sce sceKernelAddUserEvent;
-        |handle, id| add(handle, id, EV_CLEAR) => sce sceKernelAddUserEventEdge;
-        delete => sce sceKernelDeleteUserEvent;
-        trigger => sce sceKernelTriggerUserEvent;
+        |handle| QUEUES.remove(handle).map(|it| _ = it.update(|it| it.dismiss(EBADF)))
+            => sce sceKernelDeleteEqueue;
+        |handle, id| add(handle, (id, USER), 0, 0, None) => sce sceKernelAddUserEvent;
+        |handle, id| add(handle, (id, USER), EV_CLEAR, 0, None) => sce sceKernelAddUserEventEdge;
+        add_timer => sce sceKernelAddTimerEvent;
+        |handle, id| delete(handle, (id, USER)) => sce sceKernelDeleteUserEvent;
+        |handle, id| delete(handle, (id, TIMER)) => sce sceKernelDeleteTimerEvent;
+        |handle, id, data| trigger(handle, (id, USER), |event| event.user_data = data)
+            => sce sceKernelTriggerUserEvent;
         wait => sce sceKernelWaitEqueue;
         |event: Ptr<Event>| event.read().id => plain sceKernelGetEventId;
         |event: Ptr<Event>| i32::from(event.read().filter) => plain sceKernelGetEventFilter;
@@ -70,34 +83,44 @@ fn create(out: Ptr<u64>, name: Ptr<u8>) -> Result {
     Ok(())
 }
 
-fn add(handle: u32, id: i32, flags: u16) -> Result {
-    QUEUES.get(handle)?.with(|Waitable { value: queue, .. }| {
-        if queue.find(id as usize).is_err() {
-            queue.events.push(Event {
-                id: id as usize,
-                filter: FILTER_USER,
-                flags,
-                ..Event::default()
-            });
-        }
-    });
+fn add(
+    handle: u32,
+    key: Key,
+    flags: u16,
+    user_data: usize,
+    timer: Option<mpsc::Sender<()>>,
+) -> Result {
+    let event = Event { id: key.0 as usize, filter: key.1, flags, user_data, ..Event::default() };
+    QUEUES.get(handle)?.with(|queue| queue.value.events.insert(key, (event, timer)));
     Ok(())
 }
 
-fn delete(handle: u32, id: i32) -> Result {
+/// A timer repeats, and its event's data counts the periods since it was last reported.
+fn add_timer(handle: u32, id: i32, microseconds: u32, user_data: usize) -> Result {
+    let (sender, receiver) = mpsc::channel();
+    add(handle, (id, TIMER), EV_CLEAR, user_data, Some(sender))?;
+    let period = Duration::from_micros(microseconds.max(100).into());
+    let ticker = std::thread::Builder::new().spawn(move || {
+        signals::set_host_mask(u64::MAX);
+        while receiver.recv_timeout(period) == Err(RecvTimeoutError::Timeout)
+            && trigger(handle, (id, TIMER), |event| event.data += 1).is_ok()
+        {}
+    });
+    ticker.map(drop).map_err(|_| ENOMEM)
+}
+
+fn delete(handle: u32, key: Key) -> Result {
     QUEUES.get(handle)?.with(|Waitable { value: queue, .. }| {
-        let id = queue.find(id as usize)?.id;
-        queue.events.retain(|event| event.id != id);
-        queue.active.retain(|&active| active != id);
-        Ok(())
+        queue.active.retain(|&active| active != key);
+        queue.events.remove(&key).map(drop).ok_or(ENOENT)
     })
 }
 
-fn trigger(handle: u32, id: i32, user_data: usize) -> Result {
+fn trigger(handle: u32, key: Key, change: impl FnOnce(&mut Event)) -> Result {
     QUEUES.get(handle)?.update(|Waitable { value: queue, .. }| {
-        queue.find(id as usize)?.user_data = user_data;
-        if !queue.active.contains(&(id as usize)) {
-            queue.active.push(id as usize);
+        change(&mut queue.events.get_mut(&key).ok_or(ENOENT)?.0);
+        if !queue.active.contains(&key) {
+            queue.active.push(key);
         }
         Ok(())
     })

@@ -1,0 +1,228 @@
+//! Plausible bugs, for showing that the suite catches them. Each wraps honest functions from the
+//! outside, so the stand-in itself has no switch in it.
+
+use std::os::fd::IntoRawFd;
+use std::sync::OnceLock;
+
+use crate::boundary::{Export, Functions, Ptr, call};
+use crate::errno::{self, EAGAIN, EBUSY, EINVAL, ENOTEMPTY, Errno, convention};
+
+static HONEST: OnceLock<Functions> = OnceLock::new();
+
+fn honest(name: &str) -> usize {
+    HONEST.wait()[name]
+}
+
+/// Calls an honest function with integer arguments, and gives its `int` result.
+macro_rules! honest {
+    ($name:ident($($argument:expr),*)) => {
+        call(honest(stringify!($name)), [$($argument),*]) as i32
+    };
+}
+
+/// Lists each plant's name, and the `exports!` that it puts in place of honest ones.
+macro_rules! plants {
+    ($($name:literal { $($body:tt)* })*) => {
+        vec![$(($name, exports! { $($body)*; })),*]
+    };
+}
+
+/// The name of every plant.
+pub fn names() -> impl Iterator<Item = &'static str> {
+    all().into_iter().map(|(name, _)| name)
+}
+
+/// Puts a bug in.
+pub fn apply(plant: &str, functions: &mut Functions) {
+    HONEST.get_or_init(|| functions.clone());
+    functions.extend(all().into_iter().filter(|(name, _)| *name == plant).flat_map(|(_, it)| it));
+}
+
+fn all() -> Vec<(&'static str, Vec<Export>)> {
+    let mut plants = plants! {
+        "pagesize-4k" { || 4096 => plain getpagesize }
+        "nanosleep-returns-early" { || 0 => plain nanosleep }
+        "dlsym-unknown-succeeds" {
+            |module, name, out| honest!(sceKernelDlsym(module, name, out)).max(0) => plain sceKernelDlsym
+        }
+        "close-returns-sce-error" { |file| honest!(sceKernelClose(file)) => plain close }
+        "sce-trylock-bare-errno" {
+            |mutex| honest!(pthread_mutex_trylock(mutex)) => plain scePthreadMutexTrylock
+        }
+
+        "join-loses-value" { join_loses_value => plain pthread_join }
+        "stacksize-ignored" { || 0 => plain pthread_attr_setstacksize }
+        "key-destructor-skipped" { |key| honest!(pthread_key_create(key, 0)) => plain pthread_key_create }
+
+        "recursive-unlocks-at-once" { unlock_every_level => plain pthread_mutex_unlock }
+        "broadcast-wakes-one" { |it| honest!(pthread_cond_signal(it)) => plain pthread_cond_broadcast }
+        "trywrlock-ignores-readers" { write_lock_among_readers => plain pthread_rwlock_trywrlock }
+        "barrier-all-serial" { |it| honest!(pthread_barrier_wait(it)) | -1 => plain pthread_barrier_wait }
+        "sem-trywait-linux-errno" { try_wait_with_linux_errno => plain sem_trywait }
+        "futex-wake-does-nothing" {
+            |word, operation, value, unused, limit| match operation as i32 {
+                3 | 16 => 0,
+                _ => honest!(_umtx_op(word, operation, value, unused, limit)),
+            } => plain _umtx_op
+        }
+
+        "signal-sema-ignores-max" { signal_past_the_maximum => plain sceKernelSignalSema }
+        "poll-sema-takes-one" { |it| honest!(sceKernelPollSema(it, 1)) => plain sceKernelPollSema }
+        "clear-flag-inverted" {
+            |flag, bits: usize| honest!(sceKernelClearEventFlag(flag, !bits)) => plain sceKernelClearEventFlag
+        }
+        "user-event-loses-data" {
+            |queue, id| honest!(sceKernelTriggerUserEvent(queue, id, 0)) => plain sceKernelTriggerUserEvent
+        }
+
+        "sa-mask-ignored" { action_without_mask => plain sigaction }
+        "setmask-adds" {
+            |how: usize, set, old| honest!(pthread_sigmask(if how as i32 == 3 { 1 } else { how }, set, old))
+                => plain pthread_sigmask
+        }
+
+        "mprotect-does-nothing" { || 0 => plain mprotect }
+        "direct-maps-not-aliased" { map_fresh_memory => plain sceKernelMapDirectMemory }
+        "flexible-size-constant" {
+            |out: Ptr<usize>| out.write(448 << 20) => plain sceKernelAvailableFlexibleMemorySize
+        }
+
+        "append-ignored" { |path, flags: usize, mode| honest!(open(path, flags & !8, mode)) => plain open }
+        "rmdir-removes-full-folder" {
+            |path| if honest!(rmdir(path)) == 0 || last_error() == ENOTEMPTY { 0 } else { -1 } => plain rmdir
+        }
+        "dup-has-own-offset" { reopen => plain dup }
+
+        "calloc-overflow-wraps" {
+            |count: usize, size| call(honest("calloc"), [count.wrapping_mul(size), 1]) => plain calloc
+        }
+        "strncpy-does-not-pad" {
+            |to, from, most: usize| {
+                let length = call(honest("strnlen"), [from, most]);
+                call(honest("memcpy"), [to, from, most.min(length + 1)])
+            } => plain strncpy
+        }
+        "strnlen-reads-past-limit" {
+            |text, most| call(honest("strlen"), [text]).min(most) => plain strnlen
+        }
+        "strtol-leaves-errno" { convert_silently => plain strtol }
+        "bsearch-misses-last" {
+            |key, items, count: usize, size, compare| {
+                call(honest("bsearch"), [key, items, count.saturating_sub(1), size, compare])
+            } => plain bsearch
+        }
+        "gmtime-month-from-one" { count_months_from_one => plain gmtime }
+    };
+    // These two take arguments that `exports!` cannot pass on.
+    plants.push(("round-ties-to-even", vec![("round", round_to_even as *const () as usize)]));
+    let count_stored = format_and_count_stored as *const () as usize;
+    plants.push(("snprintf-returns-stored-length", vec![("snprintf", count_stored)]));
+    plants
+}
+
+fn last_error() -> Errno {
+    Errno(Ptr::at(errno::location()).read())
+}
+
+fn join_loses_value(thread: usize, out: Ptr<usize>) -> i32 {
+    out.write_unless_null(0);
+    honest!(pthread_join(thread, 0))
+}
+
+fn unlock_every_level(mutex: usize) -> i32 {
+    let result = honest!(pthread_mutex_unlock(mutex));
+    while honest!(pthread_mutex_unlock(mutex)) == 0 {}
+    result
+}
+
+fn write_lock_among_readers(lock: usize) -> i32 {
+    let result = honest!(pthread_rwlock_trywrlock(lock));
+    if result == EBUSY.0 { honest!(pthread_rwlock_tryrdlock(lock)) } else { result }
+}
+
+fn try_wait_with_linux_errno(semaphore: usize) -> i32 {
+    let result = honest!(sem_trywait(semaphore));
+    if result != 0 && last_error() == EAGAIN {
+        Errno(libc::EAGAIN).set();
+    }
+    result
+}
+
+fn signal_past_the_maximum(semaphore: usize, count: i32) -> i32 {
+    let result = honest!(sceKernelSignalSema(semaphore, count as usize));
+    if count > 0 && result == convention::sce(Err::<(), _>(EINVAL)) as i32 { 0 } else { result }
+}
+
+fn action_without_mask(signal: usize, new: Ptr<[u32; 8]>, old: usize) -> i32 {
+    let mut action = new.non_null().map(Ptr::read);
+    let new = action.as_mut().map_or(0, |words| {
+        words[3..].fill(0);
+        words.as_ptr() as usize
+    });
+    honest!(sigaction(signal, new, old))
+}
+
+fn map_fresh_memory(
+    at: Ptr<usize>,
+    length: usize,
+    protection: usize,
+    flags: usize,
+    physical: usize,
+    alignment: usize,
+) -> i32 {
+    const FIXED_ANONYMOUS: usize = 0x1012;
+    let result =
+        honest!(sceKernelMapDirectMemory(at.0, length, protection, flags, physical, alignment));
+    if result == 0 {
+        _ = honest!(mmap(at.read(), length, protection, FIXED_ANONYMOUS, usize::MAX, 0));
+    }
+    result
+}
+
+fn reopen(file: usize) -> i32 {
+    let copy = honest!(dup(file));
+    let path = format!("/proc/self/fd/{copy}");
+    if let Ok(fresh) = std::fs::File::options().read(true).write(true).open(path) {
+        let fresh = fresh.into_raw_fd() as usize;
+        _ = (honest!(dup2(fresh, copy as usize)), honest!(close(fresh)));
+    }
+    copy
+}
+
+fn convert_silently(text: usize, end: usize, base: usize) -> usize {
+    let before = last_error();
+    let value = call(honest("strtol"), [text, end, base]);
+    before.set();
+    value
+}
+
+fn count_months_from_one(time: usize) -> usize {
+    let fields = call(honest("gmtime"), [time]);
+    if let Some(month) = Ptr::<i32>::at(fields).non_null().map(|fields| fields.nth(4)) {
+        month.write(month.read() + 1);
+    }
+    fields
+}
+
+extern "C" fn round_to_even(value: f64) -> f64 {
+    value.round_ties_even()
+}
+
+/// The first sixteen arguments that a variadic call passes on the stack.
+#[repr(C)]
+struct Spilled([u64; 16]);
+
+/// Stable Rust cannot define a variadic function, so this one names every place that an argument
+/// can come in, and builds the `va_list` itself.
+#[rustfmt::skip]
+extern "C" fn format_and_count_stored(
+    to: usize, size: usize, format: usize, d: u64, e: u64, f: u64,
+    x0: f64, x1: f64, x2: f64, x3: f64, x4: f64, x5: f64, x6: f64, x7: f64, spilled: Spilled,
+) -> i32 {
+    let floats = [x0, x1, x2, x3, x4, x5, x6, x7].map(|float| [float.to_bits(), 0]);
+    let saved = [&[0, 0, 0, d, e, f], floats.as_flattened()].concat();
+    // The offsets in `saved` of the next integer and the next float, and then the two areas.
+    let mut list = [24 | 48 << 32, spilled.0.as_ptr() as usize, saved.as_ptr() as usize];
+    let length = honest!(vsnprintf(to, size, format, list.as_mut_ptr() as usize));
+    length.min(size.saturating_sub(1).try_into().unwrap_or(i32::MAX))
+}
