@@ -159,6 +159,13 @@ fn an_alternate_stack_of_any_size_will_do() {
 
 /// As a local array at the very bottom of the caller's frame would be.
 fn an_alternate_stack_in_the_callers_frame() {
+    fault_with_a_local_alternate_stack();
+    assert!(os::set_alternate_stack(os::PAGE, 0));
+    still_guarded();
+}
+
+#[inline(never)]
+fn fault_with_a_local_alternate_stack() {
     let mut array = [0_u8; os::PAGE];
     let end = black_box(&mut array).as_mut_ptr_range().end.expose_provenance();
     let body = || {
@@ -169,8 +176,6 @@ fn an_alternate_stack_in_the_callers_frame() {
         arch::read(9)
     };
     assert_eq!(catch(body).unwrap_err().address(), Some(9));
-    assert!(os::set_alternate_stack(os::PAGE, 0));
-    still_guarded();
     black_box(&array);
 }
 
