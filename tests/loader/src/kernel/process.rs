@@ -58,6 +58,8 @@ pub fn die(signal: i32) -> ! {
 pub fn emulator_trap() -> ! {
     if Profile::current() == Profile::Shad018 {
         breakpoint();
+        // If a handler of the guest's returns from that, it throws.
+        die(libc::SIGABRT);
     }
     die(libc::SIGTRAP)
 }

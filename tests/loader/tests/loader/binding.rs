@@ -105,9 +105,16 @@ fn only_the_emulator_leaves_the_code_writable() {
 }
 
 #[test]
+fn the_emulator_traps_when_its_last_thread_exits() {
+    let program = guest!("sys scePthreadExit, 0");
+    program.run("console").assert(&[], 0);
+    program.run("shadps4-main").assert(&[], killed(libc::SIGTRAP));
+}
+
+#[test]
 fn exit_carries_no_status() {
     let program = guest!("handle 5, 2f, 0" "sys _exit, 0"; "2: push rax; show 5; pop rax; ret");
     program.run("console").assert(&[], killed(libc::SIGSYS));
     program.run("shadps4-main").assert(&[], killed(libc::SIGTRAP));
-    program.run("shadps4-0.18").assert(&[5], killed(libc::SIGTRAP));
+    program.run("shadps4-0.18").assert(&[5], killed(libc::SIGABRT));
 }

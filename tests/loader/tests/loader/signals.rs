@@ -29,10 +29,10 @@ fn a_console_gives_freebsds_signal_code_and_trap_number() {
 #[test]
 fn the_fault_address_is_where_each_platform_puts_it() {
     let program = guest!(
-        "handle 11, 3f, 0x40; mov al, [0x123]";
+        "handle 11, 3f, 0x40; mov al, [0x123]"
         "3: push rax; cmp dword ptr [rsi], 11; cmovne rdx, rsi; mov rbx, rdx; mov rbp, rsi"
         "show [rbx + 0xC8]; xor eax, eax; cmp qword ptr [rbp + 0x18], 0x123; sete al; show rax"
-        "xor eax, eax; cmp rbx, rbp; sete al; show rax; sys scePthreadExit"
+        "xor eax, eax; cmp rbx, rbp; sete al; show rax"
     );
     program.run("console").assert(&[0x123, 1, 0], 0);
     program.run("shadps4-main").assert(&[0x123, 0, 0], 0);
@@ -57,9 +57,11 @@ fn a_jump_out_leaves_the_signal_blocked_until_the_platforms_own_remedy() {
     let site = guest!(
         "mov rax, [r14]; mov rax, [r14 + 8 * rax]; movzx r12d, byte ptr [rax]; sub r12d, 48"
         "cmp byte ptr [rax + 1], 0; je 2f; mov dword ptr [r15], 1 << 10; 2:"
-        "handle 11, 3f, 0x40; mov rbx, rsp; xor ebp, ebp"
+        "handle 11, 3f, 0x40; mov [r15 + 16], rsp; mov [r15 + 24], r12"
         "2: mov al, [0]"
-        "3: mov rsp, rbx; inc ebp; show rbp; sys pthread_sigmask, r12, r15, 0; cmp ebp, 2; jb 2b"
+        "3: lea r15, [rip + 7b + 0x4800]; mov rsp, [r15 + 16]; inc qword ptr [r15 + 32]"
+        "show [r15 + 32]; mov rdi, [r15 + 24]; sys pthread_sigmask, rdi, r15, 0"
+        "cmp qword ptr [r15 + 32], 2; jb 2b"
     )
     .site();
     let survivors =
@@ -100,6 +102,19 @@ fn a_query_uninstalls_the_handler_in_0_18_and_a_stub_never_installs_it() {
     program.run("shadps4-main").assert(&[1], 0);
     program.run("shadps4-0.18").assert(&[], killed(SIGTRAP));
     program.run("stub-signals").assert(&[], killed(SIGSEGV));
+}
+
+#[test]
+fn only_main_starts_a_thread_with_an_empty_mask() {
+    let program = guest!(
+        "mov dword ptr [r15], 1 << 29; sys pthread_sigmask, 2, r15, 0; sys sigprocmask, 1, r15, 0"
+        "lea rdx, [rip + 2f]; sys scePthreadCreate, r15+16, 0, rdx, r15, 0"
+        "mov rdi, [r15 + 16]; sys scePthreadJoin, rdi, 0; show [r15 + 32]";
+        "2: push rax; mov rdx, rdi; sys pthread_sigmask, 1, 0, rdx+32; pop rax; ret"
+    );
+    program.run("console").assert(&[1 << 29], 0);
+    program.run("shadps4-0.18").assert(&[1 << 29], 0);
+    program.run("shadps4-main").assert(&[0], 0);
 }
 
 #[test]

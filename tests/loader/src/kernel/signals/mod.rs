@@ -129,6 +129,9 @@ pub fn emulated_mask() -> Set {
 /// Gives a new thread its creator's [`emulated_mask`], and the host's alternate stack or none.
 pub fn start_thread(mask: Set, stack: Range<usize>) {
     EMULATED_MASK.set(mask);
+    if Profile::current() == Profile::ShadMain {
+        shad_main::start_thread();
+    }
     let flags = if stack.is_empty() { SS_DISABLE } else { 0 };
     host_stack(Some(SignalStack { low: stack.start, size: stack.len(), flags }))
         .expect("a new thread is on no signal stack");

@@ -43,6 +43,11 @@ pub fn start() {
     FAULTS.into_iter().for_each(intercept);
 }
 
+/// A new thread inherits the host's blocks, and nothing of the guest's mask.
+pub fn start_thread() {
+    change_mask(3, Some(0), REAL).expect("3 is SIG_SETMASK");
+}
+
 /// Whether the emulator always has a host handler for this signal.
 pub fn is_fault(signal: i32) -> bool {
     FAULTS.contains(&signal)

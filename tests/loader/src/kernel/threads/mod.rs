@@ -97,13 +97,18 @@ pub fn run_main(entry: usize, arguments: usize) -> Result {
     let start = [entry, arguments];
     spawn(
         attributes,
-        "GAME_MainThread".into(),
+        "Game:Main".into(),
         [enter as *const () as usize, start.as_ptr() as usize],
         |_| (),
     )?;
     // Signals for the process must go to the guest's threads.
     signals::set_host_mask(u64::MAX);
-    RUNNING.wait(None, |running| (*running == 0).then_some(()))
+    RUNNING.wait(None, |running| (*running == 0).then_some(()))?;
+    if Profile::emulated() {
+        // It asserts that the thread which exits is not the last.
+        process::die(libc::SIGTRAP);
+    }
+    Ok(())
 }
 
 /// Runs a function on a thread that the guest did not ask for, and waits for that thread to end.
