@@ -2,21 +2,28 @@
 
 use std::process::ExitCode;
 
-use faultpad_supervisor::Options;
+use faultpad_supervisor::{Emulator, Options};
 
 /// Run the built-in suite on this machine, or an eboot under an emulator
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   faultpad run --self-test
-  faultpad run 035-libc -o report.txt")]
+  faultpad run 035-libc -o report.txt
+  faultpad run --baseline known.txt --allow flaky.txt
+  faultpad run --eboot probe/eboot.bin -- shadps4 {}")]
 pub struct Command {
     #[command(flatten)]
     options: Options,
+    #[command(flatten)]
+    emulator: Option<Emulator>,
 }
 
 impl Command {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        run_here(&self.options)
+        let Some(emulator) = self.emulator else { return run_here(&self.options) };
+        let status = emulator.run(&self.options);
+        faultpad_supervisor::obey_interrupt();
+        Ok(status?.into())
     }
 }
 

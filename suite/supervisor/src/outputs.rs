@@ -30,6 +30,7 @@ impl Outputs {
 
 const WRITE: &str = "write the report to";
 
+/// Fails, with this reason, if writing the report to `output` would destroy `input`.
 pub(crate) fn refuse_to_replace(
     output: &Path,
     input: Option<&Path>,

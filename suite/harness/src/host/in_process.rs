@@ -5,7 +5,7 @@
 use std::ffi::CStr;
 
 use faultpad_report::WriteError;
-use faultpad_supervisor::Outputs;
+use faultpad_supervisor::{Error, Outputs};
 
 use super::process::{self, Unforked, complain};
 use super::{CANNOT_RUN, Result, Reviewer};
@@ -18,6 +18,7 @@ pub fn run(
     outputs: Outputs,
     reviewer: Option<Reviewer>,
 ) -> Result<u8> {
+    let outputs = Outputs(outputs.0.into_iter().map(process::out_of_the_way).collect());
     let mut sink = Unforked::new(outputs)?;
     let outcome = plan.run(Launch { no_guard, ..Launch::default() }, &mut sink);
     let verdict = reviewer.and_then(Reviewer::finish);
@@ -25,7 +26,7 @@ pub fn run(
         Ok(summary) if summary.attempted > 0 => {
             process::leave(verdict.unwrap_or(summary.exit_status()))
         }
-        Ok(_) => complain("no check was attempted"),
+        Ok(_) => complain(Error::NothingAttempted),
         // Its `Display` allocates.
         Err(RunError::Write(WriteError::Os(errno))) => {
             let mut text = [0; 128];

@@ -1,27 +1,34 @@
 //! A suite as a program: `faultpad run`'s options, its supervisor and its views.
 
+mod children;
 mod in_process;
 mod process;
 mod reviewer;
+mod ring;
 
 use std::boxed::Box;
-use std::fs::File;
 use std::io::{self, BufWriter, ErrorKind, Write};
+use std::os::fd::AsRawFd;
 use std::process::ExitCode;
 use std::string::String;
+use std::time::Duration;
 
 use clap::Parser;
 use faultpad_report::text::shell_word;
 pub use faultpad_supervisor::Options;
-use faultpad_supervisor::{Isolation, Outputs, Review};
+use faultpad_supervisor::{Isolation, Limits, Outputs, Review, Supervisor};
 
 use crate::{Extras, Plan, Suite};
+use children::Children;
 use reviewer::Reviewer;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// The exit status of a run that could not be made, or not be written down.
 const CANNOT_RUN: u8 = 2;
+
+/// How long a child may take to reach its first check, however short `--timeout` is.
+const STARTUP: Duration = Duration::from_secs(60);
 
 /// Runs this suite, recording each crash and going on
 #[derive(Parser)]
@@ -89,7 +96,15 @@ fn execute(
     reviewer: Option<Reviewer>,
 ) -> Result<u8> {
     outputs.0.extend(reviewer.as_ref().map(Reviewer::input).transpose()?);
-    outputs.0 = outputs.0.into_iter().map(process::out_of_the_way).collect::<std::vec::Vec<File>>();
     process::divert_prints()?;
-    in_process::run(plan, isolation.no_guard, outputs, reviewer)
+    if !isolation.is_supervised() {
+        return in_process::run(plan, isolation.no_guard, outputs, reviewer);
+    }
+    let files = outputs.0.iter().map(AsRawFd::as_raw_fd);
+    let children = Children::new(plan, files.chain(reviewer.as_ref().map(Reviewer::id)).collect())?;
+    let limits = Limits { startup: isolation.timeout.max(STARTUP), check: isolation.timeout };
+    let status = Supervisor::start(children, limits).and_then(|it| it.run(&mut outputs));
+    let verdict = reviewer.and_then(Reviewer::finish);
+    faultpad_supervisor::obey_interrupt();
+    Ok(status.map(|status| verdict.unwrap_or(status))?)
 }

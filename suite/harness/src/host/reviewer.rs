@@ -7,7 +7,7 @@
 
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
 
 use super::{CANNOT_RUN, Result, process};
@@ -35,6 +35,11 @@ impl Reviewer {
         // SAFETY: it is our child, and the status is not wanted.
         unsafe { libc::waitpid(between, std::ptr::null_mut(), 0) };
         Ok(Self(process::out_of_the_way(ours)))
+    }
+
+    /// The descriptor that leads to it.
+    pub fn id(&self) -> RawFd {
+        self.0.as_raw_fd()
     }
 
     /// Where to write the records.

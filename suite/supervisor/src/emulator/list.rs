@@ -1,0 +1,51 @@
+//! `--list` for an eboot, whose lines come wrapped in an emulator's log.
+
+use std::io::{self, ErrorKind, Write};
+
+use faultpad_report::read::Event;
+use faultpad_report::text::Plain;
+use faultpad_report::{Provenance, id};
+
+use crate::supervisor::explain;
+use crate::watch::{Observer, Pace, watch};
+use crate::{Error, Launcher, Limits, Resume};
+
+pub fn print(mut launcher: impl Launcher, limits: Limits) -> Result<u8, Error> {
+    let mut list = List::default();
+    launcher.launch(&Resume::default())?;
+    let ending = watch(&mut launcher, limits, &mut list)?;
+    if list.has_checks { Ok(0) } else { Err(Error::NoRecord(explain(ending, &launcher))) }
+}
+
+#[derive(Default)]
+struct List {
+    unsent: String,
+    has_checks: bool,
+}
+
+impl Observer for List {
+    fn event(&mut self, event: Event<'_>) {
+        if let Event::Noise(noise) = event {
+            self.unsent.extend(noise.lines().filter_map(|line| without_prefix(&line)));
+        }
+    }
+
+    fn catch_up(&mut self) -> Result<Pace, Error> {
+        if self.unsent.is_empty() {
+            return Ok(Pace::Silent);
+        }
+        self.has_checks = true;
+        match io::stdout().write_all(std::mem::take(&mut self.unsent).as_bytes()) {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(Pace::Finished),
+            written => Ok(written.map(|()| Pace::Advanced)?),
+        }
+    }
+}
+
+/// The id, function and provenance at the end of a line, if they are there.
+fn without_prefix(line: &str) -> Option<String> {
+    let mut fields = line.rsplit('\t');
+    let (provenance, function) = (Provenance::from_word(fields.next()?)?, fields.next()?);
+    let id = fields.next()?.rsplit(' ').next().filter(|id| id::validate_check(id).is_ok())?;
+    Some(format!("{}\t{}\t{provenance}\n", Plain(id), Plain(function)))
+}

@@ -1,0 +1,115 @@
+//! Running an eboot under an emulator.
+
+mod application;
+mod list;
+mod process;
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use faultpad_report::text::{Plain, shell_word};
+
+use crate::options::seconds;
+use crate::outputs::refuse_to_replace;
+use crate::{Error, Limits, Options, Outputs, Review, Supervisor};
+use application::Application;
+use process::Processes;
+
+/// An eboot, and the emulator that runs it.
+#[derive(Clone, Debug, clap::Args)]
+#[command(about = None, long_about = None, next_help_heading = "Under an emulator")]
+pub struct Emulator {
+    /// Run this eboot.bin under the emulator's command, not the built-in suite on this machine
+    #[arg(long, value_name = "FILE", required = false, requires = "command")]
+    eboot: PathBuf,
+    /// How long the emulator may take to reach a first check [default: 120, or --timeout if longer]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "eboot")]
+    startup_timeout: Option<Duration>,
+    /// The emulator's command, after --. The eboot's path replaces {}, or else is added at the end
+    #[arg(last = true, value_name = "COMMAND", requires = "eboot")]
+    command: Vec<OsString>,
+}
+
+impl Emulator {
+    /// Runs the eboot, or lists its checks, and gives the exit status of `faultpad run`.
+    pub fn run(&self, options: &Options) -> Result<u8, Error> {
+        const STARTUP: Duration = Duration::from_secs(120);
+        let check = options.isolation.timeout;
+        let limits = Limits { startup: self.startup_timeout.unwrap_or(check.max(STARTUP)), check };
+        let eboot = match &self.eboot {
+            folder if folder.is_dir() => &folder.join("eboot.bin"),
+            file => file,
+        };
+        if let Some(output) = &options.output {
+            refuse_to_replace(output, Some(eboot), "it is the eboot")?;
+        }
+        let review = Review::prepare(options, Some(self.rerun()))?;
+        let processes = Processes::new(&self.command, Application::copy(eboot, words(options)?)?)?;
+        if options.list {
+            return list::print(processes, limits);
+        }
+        let supervisor = Supervisor::start(processes, limits)?;
+        let mut outputs = Outputs::open(options)?;
+        let Some(review) = review else { return supervise(supervisor, options, outputs) };
+        let (records, input) = io::pipe()?;
+        outputs.0.push(into_file(input));
+        std::thread::scope(|scope| {
+            let reviewer = scope.spawn(|| review.follow(records));
+            let status = supervise(supervisor, options, outputs);
+            let verdict = reviewer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            let status = status?;
+            Ok(verdict?.unwrap_or(status))
+        })
+    }
+
+    fn rerun(&self) -> String {
+        let quote = |word: &Path| shell_word(&word.to_string_lossy());
+        let command: Vec<_> = self.command.iter().map(|word| quote(word.as_ref())).collect();
+        format!("faultpad run --eboot {} {{id}} -- {}", quote(&self.eboot), command.join(" "))
+    }
+}
+
+fn supervise(
+    supervisor: Supervisor<Processes<'_>>,
+    options: &Options,
+    mut outputs: Outputs,
+) -> Result<u8, Error> {
+    if options.isolation.is_supervised() {
+        return supervisor.run(&mut outputs);
+    }
+    supervisor.run_once(&mut outputs)?.or_else(|explanation| {
+        writeln!(io::stderr(), "faultpad: the run did not end: {explanation}")?;
+        Ok(1)
+    })
+}
+
+/// What every launch finds in `faultpad.args`.
+fn words(options: &Options) -> Result<Vec<String>, Error> {
+    // The file would read these as several words, a comment or an option. No id is like that.
+    let is_misread = |filter: &&String| {
+        filter.starts_with(['#', '-']) || filter.contains(|c: char| c.is_whitespace())
+    };
+    if let Some(filter) = options.filters.iter().find(is_misread) {
+        let problem = format!("'{}' cannot be passed to an eboot", Plain(filter));
+        return Err(Error::Named { action: "use", name: "a filter".into(), problem });
+    }
+    let flags = [
+        (options.sweep, "--sweep"),
+        (options.list, "--list"),
+        (options.isolation.no_guard, "--no-guard"),
+        (options.isolation.is_supervised(), "--supervised"),
+    ];
+    let flags = flags.into_iter().filter(|&(is_set, _)| is_set).map(|(_, flag)| flag.to_owned());
+    let self_test = options.self_test.map(|count| format!("--self-test={count}"));
+    Ok(flags.chain(self_test).chain(options.filters.iter().cloned()).collect())
+}
+
+fn into_file(pipe: io::PipeWriter) -> File {
+    #[cfg(unix)]
+    return std::os::fd::OwnedFd::from(pipe).into();
+    #[cfg(windows)]
+    return std::os::windows::io::OwnedHandle::from(pipe).into();
+}
