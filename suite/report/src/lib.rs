@@ -25,6 +25,7 @@
 
 #![cfg_attr(not(feature = "std"), no_std)]
 
+mod bytes;
 pub mod id;
 mod sink;
 mod status;

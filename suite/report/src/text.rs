@@ -7,6 +7,7 @@ use std::io;
 use anstyle::{AnsiColor, Style};
 
 use crate::Outcome;
+use crate::bytes::any_byte;
 use crate::read::{Check, Retry};
 
 /// Displays text with whatever could steer a terminal, or is illegal in XML, written as `\u{…}`.
@@ -16,8 +17,7 @@ pub struct Plain<'a>(pub &'a str);
 impl<'a> Plain<'a> {
     /// The text as it is displayed.
     pub fn to_str(self) -> Cow<'a, str> {
-        let printable = self.0.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
-        if printable {
+        if !any_byte(self.0.as_bytes(), |byte| !matches!(byte, b' '..=b'~')) {
             return Cow::Borrowed(self.0);
         }
         let mut shown = String::with_capacity(self.0.len());

@@ -2,6 +2,7 @@
 
 use core::fmt::{self, Display, Write as _};
 
+use crate::bytes::any_byte;
 use crate::{FORMAT_VERSION, Loss, Provenance, Sink, SinkError, Status, Tally, WriteError};
 
 /// The longest record that a [`Writer`] writes, in bytes with its line feed.
@@ -226,9 +227,7 @@ impl Line<'_> {
         }
         let fits = text.floor_char_boundary(TEXT_LIMIT.saturating_sub(self.length));
         let (kept, dropped) = text.split_at(fits);
-        // Not `all`: without an early exit this compiles to vector instructions.
-        let plain = |all, byte| all & matches!(byte, b' '..=b'~') & (byte != b'|');
-        if kept.bytes().fold(true, plain) {
+        if !any_byte(kept.as_bytes(), |byte| !matches!(byte, b' '..=b'~') | (byte == b'|')) {
             self.push(kept.as_bytes());
         } else {
             for c in kept.chars().map(|c| if breaks_record(c) { ' ' } else { c }) {

@@ -21,6 +21,25 @@ fn stored_reports_give_the_expected_output() {
 }
 
 #[test]
+fn the_manual_shows_a_sound_report_and_real_output() {
+    let page = |name| {
+        std::fs::read_to_string(faultpad_tests::workspace().join("docs").join(name)).unwrap()
+    };
+    let format = page("OUTPUT.md");
+    assert_eq!(run("verify -", format.split("```").nth(1).unwrap()).status, 0);
+
+    let commands = page("reports.md");
+    let sessions = commands
+        .split("```")
+        .filter_map(|block| block.strip_prefix("console\n$ faultpad ")?.split_once('\n'));
+    let sessions = Vec::from_iter(sessions);
+    assert_eq!(sessions.len(), 2);
+    for (arguments, out) in sessions {
+        assert_eq!(run(arguments, "").out, out);
+    }
+}
+
+#[test]
 fn a_report_is_no_worse_than_itself() {
     for name in ["baseline.log", "supervised.log", "died.log"] {
         assert_eq!(run(&format!("diff {name} {name}"), "").status, 0, "{name}");

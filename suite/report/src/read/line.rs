@@ -3,30 +3,49 @@
 use std::borrow::Cow;
 
 use super::record::{Damage, MARKER, Record};
+use crate::bytes::any_byte;
 
 /// The line as text, without colour, control codes or trailing white space.
 pub(super) fn clean<'a>(line: &'a [u8], scratch: &'a mut String) -> &'a str {
     let line = line.trim_ascii_end();
     let text = str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Cow::Borrowed);
-    if let Cow::Borrowed(text) = text
-        && !line.iter().fold(false, |any, byte| any | byte.is_ascii_control())
-    {
-        return text;
+    if let Cow::Borrowed(text) = text {
+        // Emulators colour every line, and the general parser is slower than the rest of the reader.
+        let text = without_outer_colour(text);
+        if !any_byte(text.as_bytes(), |byte| byte.is_ascii_control()) {
+            return text.trim_ascii_end();
+        }
     }
     scratch.clear();
     scratch.extend(anstream::adapter::strip_str(&text));
     scratch.trim_ascii_end()
 }
 
+/// The line without the colour codes at its start, and one at its end.
+fn without_outer_colour(mut line: &str) -> &str {
+    let parameter = |c| matches!(c, '0'..='9' | ';');
+    while let Some(code) = line.strip_prefix("\x1b[")
+        && let Some(rest) = code.trim_start_matches(parameter).strip_prefix('m')
+    {
+        line = rest;
+    }
+    let closed = line
+        .strip_suffix('m')
+        .and_then(|code| code.trim_end_matches(parameter).strip_suffix("\x1b["));
+    closed.unwrap_or(line)
+}
+
 /// The record in a clean line, and its text from `OBS|` on. `None` if the line is noise.
 pub(super) fn find_record(line: &str) -> Option<(&str, Result<Record<'_>, Damage>)> {
-    let start =
-        memchr::memchr_iter(b'O', line.as_bytes()).find(|&at| line[at..].starts_with(MARKER))?;
+    let is_marker = |&at: &usize| line[at..].starts_with(MARKER);
+    let start = Some(0)
+        .filter(is_marker)
+        .or_else(|| memchr::memchr_iter(b'O', line.as_bytes()).find(is_marker))?;
     let (prefix, text) = line.split_at(start);
     if !prefix.is_empty() && only_quotes(prefix) {
         return None;
     }
-    if memchr::memchr(b'\r', text.as_bytes()).is_some() && text.contains("\rOBS|") {
+    if any_byte(text.as_bytes(), |byte| byte == b'\r') && text.contains("\rOBS|") {
         return Some((text, Err(Damage::CarriageReturns)));
     }
     let record = Record::parse(text);

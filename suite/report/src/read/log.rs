@@ -108,7 +108,7 @@ pub(crate) fn pump(
     let mut on_event = |event: Option<Event<'_>>| on_event(event).map_err(Error::Output);
     let mut input = decoded(input);
     let mut scanner = Scanner::default();
-    let mut buffer = vec![0; 128 << 10];
+    let mut buffer = vec![0; 64 << 10];
     loop {
         on_event(None)?;
         match input.read(&mut buffer) {

@@ -1,5 +1,8 @@
 //! One record, split into its fields.
 
+// Fields are too short to repay the vector search its call.
+use memchr::arch::all::memchr::One;
+
 use crate::Tally;
 
 pub(super) const MARKER: &str = "OBS|";
@@ -140,7 +143,7 @@ struct Fields<'a>(&'a str);
 impl<'a> Fields<'a> {
     #[inline]
     fn text(&mut self) -> &'a str {
-        let end = memchr::memchr(b'|', self.0.as_bytes()).unwrap_or(self.0.len());
+        let end = One::new(b'|').find(self.0.as_bytes()).unwrap_or(self.0.len());
         let (field, rest) = self.0.split_at(end);
         self.0 = rest.strip_prefix('|').unwrap_or(rest);
         field
