@@ -120,7 +120,7 @@ impl<S: Sink> Writer<S> {
         self.record("retry", |line| line.text(id).text(first).value(value).display(&detail))
     }
 
-    /// `process`: the checks that follow ran in a fresh process, the `number`th that a supervisor started.
+    /// `process`: the outcomes that follow come from a fresh process, the `number`th that a supervisor started.
     pub fn process(&mut self, number: u64) -> Written {
         self.record("process", |line| line.count(number))
     }

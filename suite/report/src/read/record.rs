@@ -35,7 +35,7 @@ pub enum Record<'a> {
     Lost { id: &'a str, cause: &'a str, value: &'a str, detail: &'a str },
     /// How a check went before it went differently in a fresh process.
     Retry { id: &'a str, first: &'a str, value: &'a str, detail: &'a str },
-    /// The checks that follow ran in a fresh process.
+    /// The outcomes that follow come from a fresh process.
     Process,
     /// Whether a symbol is `present` or `absent`.
     Sym { library: &'a str, symbol: &'a str, state: &'a str },

@@ -122,7 +122,14 @@ impl Run {
                 self.settle(line, id, Outcome::Lost, [cause, value, detail, ""]);
                 self.crashed_in_process = false;
             }
-            Record::Process => self.crashed_in_process = false,
+            Record::Process => {
+                self.crashed_in_process = false;
+                if let Some(open) =
+                    self.entries.last_mut().filter(|last| last.outcome == Outcome::Dangling)
+                {
+                    open.after_crash = false;
+                }
+            }
             Record::Retry { id, first, value, detail } => {
                 let retry =
                     Retry { first: first.into(), value: value.into(), detail: detail.into() };

@@ -66,6 +66,13 @@ fn only_bad_results_after_a_crash_in_their_own_process_are_marked() {
 }
 
 #[test]
+fn a_check_that_was_repeated_in_a_fresh_process_is_not_marked() {
+    let log =
+        report(&["s/a crash", "s/b fail"]).replace("OBS|res|s/b", "OBS|process|2\nOBS|res|s/b");
+    assert!(!shown(&log, None).contains("after a crash"));
+}
+
+#[test]
 fn faults_outside_any_check_are_shown() {
     let stray =
         |n| format!("OBS|measure|000-boot/fault-guard|SIGBUS|stray-threads-ended|{n:#x}|count\n");
