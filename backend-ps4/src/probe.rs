@@ -12,7 +12,7 @@ use faultpad_hal::{
 };
 
 use crate::abi::{ABI, PAGE_SIZE};
-use crate::libkernel::{check, functions};
+use crate::libkernel::{SIGALTSTACK, check, functions};
 use crate::{Ps4, image, import, memory, output};
 
 /// Threads and their attributes are opaque pointers.
@@ -118,6 +118,10 @@ unsafe impl ProbePlatform for Ps4 {
 
     fn locate(address: usize) -> Option<Location> {
         image::file_address(address).map(|offset| Location { module: c"eboot.bin", offset })
+    }
+
+    fn catches_stack_overflow() -> bool {
+        SIGALTSTACK.found().is_some()
     }
 
     fn errno() -> Option<NonNull<c_int>> {

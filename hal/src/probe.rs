@@ -79,6 +79,11 @@ pub unsafe trait ProbePlatform: FaultPlatform {
     /// Names the module that holds an address of code, where the platform can.
     fn locate(address: usize) -> Option<Location>;
 
+    /// Whether a handler has a stack to run on when the thread's own has run out.
+    fn catches_stack_overflow() -> bool {
+        true
+    }
+
     /// The calling thread's `errno`, where the platform has one.
     fn errno() -> Option<NonNull<c_int>>;
 }

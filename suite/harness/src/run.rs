@@ -98,6 +98,8 @@ impl Plan {
             Start::After(id) => position(id)? + 1,
         };
         let mut writer = Writer::new(sink);
+        // A stray can come as soon as the guard is in.
+        let noticed = Outside::now();
         let guarded = self.write_header(&mut writer, launch)?;
         self.resolve();
         let stage = Stage::take(STACK_BYTES).map_err(RunError::Stack)?;
@@ -109,7 +111,7 @@ impl Plan {
             supervised: launch.supervised,
             mask: Platform::mask(None),
             tainted: false,
-            noticed: Outside::now(),
+            noticed,
             section: None,
             summary: Summary::default(),
         };

@@ -8,7 +8,9 @@ use core::fmt;
 use core::mem::ManuallyDrop;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use faultpad::Platform;
 use faultpad::hal::Access;
+use faultpad::hal::ProbePlatform;
 use faultpad_report::Provenance::Assumed;
 
 use crate::stage::{self, FENCE_BYTES};
@@ -62,6 +64,8 @@ fn read_only_page() -> usize {
     PAGE.load(Relaxed)
 }
 
+const STACK_OVERFLOW: &str = "stack-overflow";
+
 /// A name, and a function that is meant to fault.
 type Way = (&'static str, unsafe fn());
 
@@ -75,7 +79,7 @@ const WAYS: &[Way] = unsafe {
         ("illegal-instruction", provoke::illegal_instruction),
         ("breakpoint", provoke::breakpoint),
         // It stops inside the fence, in case the platform does not enforce that.
-        ("stack-overflow", || {
+        (STACK_OVERFLOW, || {
             if let Some(stage) = stage::current() {
                 provoke::grow_stack_to(stage.stack().start - FENCE_BYTES / 2);
             }
@@ -111,6 +115,9 @@ impl Table for FurtherFaults {
         // SAFETY: as for the section.
         unsafe {
             match Self::case(row) {
+                ((STACK_OVERFLOW, _), _) if !Platform::catches_stack_overflow() => {
+                    return probe.skip("the platform has no alternate stack");
+                }
                 ((_, fault), true) => probe.worker(move || fault())?.returns_within(PATIENCE)?,
                 ((_, fault), false) => fault(),
             }
