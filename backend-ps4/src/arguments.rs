@@ -33,14 +33,18 @@ pub fn decode<'a>(file: &[u8], buffer: &'a mut [u8]) -> &'a str {
 /// Splits at white space. `#` starts a comment, and quotes around a word are dropped: no option or
 /// check id holds a space, and `echo "--self-test"` in `cmd.exe` keeps them.
 pub fn words(text: &str) -> impl Iterator<Item = &str> + Clone {
-    // Besides the mark, which files joined together have anywhere: DOS's end of file, and padding.
-    let separates = |character: char| {
-        character.is_whitespace() || matches!(character, '\u{FEFF}' | '\x1A' | '\0')
-    };
+    // Files that were joined have a byte-order mark anywhere, and `copy` adds DOS's end of file.
+    let separates =
+        |character: char| character.is_whitespace() || matches!(character, '\u{FEFF}' | '\x1A');
     text.split(['\n', '\r'])
         .flat_map(move |line| line.split(separates).take_while(|word| !word.starts_with('#')))
-        .map(|word| word.trim_matches(['"', '\'']))
+        .map(unquoted)
         .filter(|word| !word.is_empty())
+}
+
+fn unquoted(word: &str) -> &str {
+    let inside = |quote| word.strip_prefix(quote)?.strip_suffix(quote);
+    inside('"').or_else(|| inside('\'')).unwrap_or(word)
 }
 
 /// A console passes the program's path first. shadPS4 does so only if it has no arguments to pass.
@@ -78,6 +82,11 @@ mod tests {
                 assert_words(&marked.encode_utf16().flat_map(bytes).collect::<Vec<_>>(), &WORDS);
             }
         }
+    }
+
+    #[test]
+    fn an_id_keeps_its_own_quotes_and_hashes() {
+        assert_words(b"--from=a/'b' \"a/'c'\" a/%#x", &["--from=a/'b'", "a/'c'", "a/%#x"]);
     }
 
     #[test]

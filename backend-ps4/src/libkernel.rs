@@ -74,6 +74,11 @@ pub unsafe fn bind(name: &CStr, address: *const c_void) -> bool {
     import.is_some()
 }
 
+/// What an `sce` function returns for an error number.
+pub const fn status_of(errno: c_int) -> c_int {
+    0x8002_0000_u32.cast_signed() + errno
+}
+
 /// Turns the status of an `sce` function into a result. `None` stands for a missing function.
 pub fn check(status: Option<c_int>, reason: &'static str) -> Result<(), PlatformError> {
     match status {

@@ -6,33 +6,50 @@ use core::ffi::c_int;
 use core::ptr;
 use core::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
+use crate::abi::ABI;
 use crate::import::Function;
 use crate::libkernel::{MaskFn, PTHREAD_SIGMASK, SIGPROCMASK, UNDERSCORE_SIGPROCMASK};
-use crate::sys::{SIG_BLOCK, SIG_SETMASK, SIG_UNBLOCK, SIGWINCH, SigSet};
+use crate::sys::{SIGWINCH, SigSet};
 
-static SPELLINGS: [&Function<MaskFn>; 3] =
-    [&SIGPROCMASK, &UNDERSCORE_SIGPROCMASK, &PTHREAD_SIGMASK];
+/// One of libkernel's mask functions.
+struct Spelling {
+    function: &'static Function<MaskFn>,
+    /// The `how` with which it replaces the whole mask.
+    replacing_how: AtomicI32,
+}
 
-/// The `how` with which each spelling replaces the whole mask.
-static REPLACING_HOW: [AtomicI32; 3] = [const { AtomicI32::new(0) }; 3];
+impl Spelling {
+    const fn new(function: &'static Function<MaskFn>) -> Self {
+        Self { function, replacing_how: AtomicI32::new(0) }
+    }
+
+    fn find(&self) -> bool {
+        // shadPS4 0.18 gives `how` to Linux untranslated, where SIG_UNBLOCK's number replaces.
+        let hows = [ABI.SIG_SETMASK, ABI.SIG_UNBLOCK];
+        let works = |function| {
+            let how = hows.into_iter().find(|&how| replaces(function, how));
+            how.inspect(|&how| self.replacing_how.store(how, Relaxed)).is_some()
+        };
+        self.function.find(works).is_some()
+    }
+}
+
+static SPELLINGS: [Spelling; 3] = [
+    Spelling::new(&SIGPROCMASK),
+    Spelling::new(&PTHREAD_SIGMASK),
+    Spelling::new(&UNDERSCORE_SIGPROCMASK),
+];
 
 pub fn resolve() {
-    let find = |index: usize| {
-        let works = |function| {
-            // shadPS4 0.18 gives `how` to Linux untranslated, where SIG_UNBLOCK's number replaces.
-            let how = [SIG_SETMASK, SIG_UNBLOCK].into_iter().find(|&how| replaces(function, how));
-            how.inspect(|&how| REPLACING_HOW[index].store(how, Relaxed)).is_some()
-        };
-        SPELLINGS[index].find(works).is_some()
-    };
-    if !(find(0) | find(2)) {
-        find(1);
+    let [plain, pthread, underscored] = &SPELLINGS;
+    if let (false, false) = (plain.find(), pthread.find()) {
+        underscored.find();
     }
 }
 
 /// Flips a signal that does nothing by default, looks whether that took, and flips it back.
 fn replaces(function: MaskFn, how: c_int) -> bool {
-    let Some(before) = call(function, SIG_BLOCK, None) else { return false };
+    let Some(before) = call(function, ABI.SIG_BLOCK, None) else { return false };
     let flipped = !before.contains(SIGWINCH);
     call(function, how, Some(&before.with(SIGWINCH, flipped))).is_some()
         && call(function, how, Some(&before)).is_some_and(|was| was.contains(SIGWINCH) == flipped)
@@ -47,9 +64,8 @@ fn call(function: MaskFn, how: c_int, set: Option<&SigSet>) -> Option<SigSet> {
 
 /// Gives the mask, and replaces it if asked to. Allowed in a handler.
 pub fn exchange(replacement: Option<&SigSet>) -> Option<SigSet> {
-    let mut spellings = SPELLINGS.iter().zip(&REPLACING_HOW);
-    let (function, how) = spellings.find_map(|(spelling, how)| Some((spelling.found()?, how)))?;
-    call(function, how.load(Relaxed), replacement)
+    let spelling = SPELLINGS.iter().find(|spelling| spelling.function.found().is_some())?;
+    call(spelling.function.found()?, spelling.replacing_how.load(Relaxed), replacement)
 }
 
 /// Allowed in a handler.

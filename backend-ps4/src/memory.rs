@@ -7,21 +7,19 @@ use core::ptr::{self, NonNull};
 
 use faultpad_hal::{Access, PlatformError};
 
+use crate::abi::ABI;
 use crate::libkernel::{MMAP, MPROTECT, MUNMAP, check};
-
-const MAP_PRIVATE: c_int = 0x2;
-const MAP_ANON: c_int = 0x1000;
 
 const fn protection(access: Access) -> c_int {
     match access {
-        Access::None => 0,
-        Access::Read => 1,
-        Access::ReadWrite => 3,
+        Access::None => ABI.PROT_NONE,
+        Access::Read => ABI.PROT_READ,
+        Access::ReadWrite => ABI.PROT_READ | ABI.PROT_WRITE,
     }
 }
 
 pub fn map(length: usize) -> Result<NonNull<u8>, PlatformError> {
-    let (protection, flags) = (protection(Access::ReadWrite), MAP_PRIVATE | MAP_ANON);
+    let (protection, flags) = (protection(Access::ReadWrite), ABI.MAP_PRIVATE | ABI.MAP_ANON);
     let mut start = ptr::null_mut();
     // SAFETY: an anonymous mapping with no fixed address replaces nothing.
     let status = MMAP.get().map(|mmap| unsafe {

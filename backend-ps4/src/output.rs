@@ -7,7 +7,8 @@ use core::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
 use faultpad_hal::WriteError;
 
-use crate::libkernel::functions;
+use crate::abi::ABI;
+use crate::libkernel::{functions, status_of};
 
 functions! {
     WRITE = "sceKernelWrite": unsafe extern "C" fn(c_int, *const u8, usize) -> isize;
@@ -16,7 +17,7 @@ functions! {
 
 const STANDARD_OUTPUT: c_int = 1;
 const NO_FILE: c_int = -1;
-const INTERRUPTED: c_int = 0x8002_0004_u32.cast_signed();
+const INTERRUPTED: c_int = status_of(ABI.EINTR);
 
 /// The descriptor that gets a copy of everything.
 pub static COPY: AtomicI32 = AtomicI32::new(NO_FILE);

@@ -3,12 +3,12 @@
 #![allow(unsafe_code)]
 
 use core::fmt;
-use core::ptr::{self, NonNull};
+use core::ptr::NonNull;
 
 use faultpad_hal::jump::Landing;
 use faultpad_hal::{Action, FaultPlatform, Interruption, Pads, PlatformError, Signal, StrayPolicy};
 
-use crate::libkernel::{self, SIGALTSTACK, THREAD_EXIT};
+use crate::libkernel::{self, SIGALTSTACK};
 use crate::sys::{self, SigSet};
 use crate::{Ps4, Trap, action, mask, thread};
 
@@ -64,12 +64,9 @@ unsafe impl FaultPlatform for Ps4 {
     }
 
     unsafe fn thread_exit(trap: &mut Trap) {
-        // SAFETY: libkernel knows this thread, and the caller is handling the trap. Only a stub
-        // returns from the exit.
+        // SAFETY: the caller is handling the trap, and has given up on the thread.
         unsafe {
-            if let Some((exit, _)) = THREAD_EXIT.found().zip(thread::handle()) {
-                exit(ptr::null_mut());
-            }
+            thread::exit();
             action::pass_on(trap);
         }
     }

@@ -10,6 +10,8 @@ use core::mem::offset_of;
 use faultpad_hal::Signal;
 use static_assertions::const_assert_eq;
 
+use crate::abi::ABI;
+
 pub const fn number(signal: Signal) -> c_int {
     match signal {
         Signal::Ill => 4,
@@ -26,11 +28,7 @@ pub const SIGWINCH: c_int = 28;
 pub const SIG_DFL: usize = 0;
 pub const SIG_IGN: usize = 1;
 
-pub const SIG_BLOCK: c_int = 1;
-pub const SIG_UNBLOCK: c_int = 2;
-pub const SIG_SETMASK: c_int = 3;
-
-pub const SS_DISABLE: c_int = 4;
+pub const SS_DISABLE: c_int = ABI.SS_DISABLE;
 
 pub const SI_NOINFO: c_int = 0;
 /// Sent with `kill`. Every higher code is also sent by software.
@@ -49,8 +47,8 @@ bitflags::bitflags! {
     #[derive(Clone, Copy, Default)]
     #[repr(transparent)]
     pub struct ActionFlags: c_int {
-        const ONSTACK = 0x1;
-        const SIGINFO = 0x40;
+        const ONSTACK = ABI.SA_ONSTACK;
+        const SIGINFO = ABI.SA_SIGINFO;
     }
 }
 

@@ -8,7 +8,7 @@ use core::cell::{Cell, UnsafeCell};
 use core::ffi::{c_int, c_void};
 use core::ptr::{self, NonNull};
 use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicBool, AtomicI32};
+use core::sync::atomic::{AtomicBool, AtomicI32, AtomicUsize};
 
 use faultpad_hal::{Access, Pads, PlatformError};
 
@@ -51,6 +51,8 @@ static SLOTS: [Slot; CAPACITY] = [const {
 
 static KEY: AtomicI32 = AtomicI32::new(NO_KEY);
 static ALTERNATE_STACKS: AtomicBool = AtomicBool::new(false);
+/// The handle of the thread that an eboot started on. Ending it alone would leave the title hanging.
+pub static MAIN_THREAD: AtomicUsize = AtomicUsize::new(0);
 
 /// Finds what threads need, and says whether they can be told apart.
 pub fn resolve() -> bool {
@@ -102,6 +104,19 @@ pub fn uses_alternate_stacks() -> bool {
 #[inline]
 pub fn handle() -> Option<usize> {
     Some(THREAD_SELF.found()?()).filter(|&handle| handle != 0)
+}
+
+/// Ends the calling thread, and returns if it cannot or must not. Allowed in a handler.
+///
+/// # Safety
+///
+/// The thread's frames may be abandoned.
+pub unsafe fn exit() {
+    let dispensable = handle().is_some_and(|handle| handle != MAIN_THREAD.load(Relaxed));
+    if let Some(exit) = THREAD_EXIT.found().filter(|_| dispensable) {
+        // SAFETY: libkernel knows this thread, and the caller gives up its frames.
+        unsafe { exit(ptr::null_mut()) }
+    }
 }
 
 #[inline]

@@ -13,8 +13,9 @@ use core::time::Duration;
 
 use faultpad_hal::{ProbePlatform, Symbol, WriteError, symbol};
 
-use crate::libkernel::functions;
-use crate::{Ps4, action, output};
+use crate::abi::ABI;
+use crate::libkernel::{THREAD_SELF, functions};
+use crate::{Ps4, action, output, thread};
 pub use options::{Arguments, Words};
 
 crate::builtins!(
@@ -61,8 +62,8 @@ pub unsafe extern "C" fn enter() -> ! {
 ///
 /// `arguments` is what the loader passed, and this is called once.
 pub unsafe fn run(arguments: *const Arguments, main: impl FnOnce(Words) -> u8) -> ! {
-    const WRITE_CREATE_TRUNCATE: c_int = 0x1 | 0x200 | 0x400;
-    if let Ok(file) = open(c"/data/faultpad-report.txt", WRITE_CREATE_TRUNCATE) {
+    thread::MAIN_THREAD.store(THREAD_SELF.get().map_or(0, |thread_self| thread_self()), Relaxed);
+    if let Ok(file) = open(c"/data/faultpad-report.txt", ABI.O_WRONLY | ABI.O_CREAT | ABI.O_TRUNC) {
         output::COPY.store(file, Relaxed);
     }
     // SAFETY: the caller's promise.

@@ -6,8 +6,9 @@ use core::{fmt, slice};
 use faultpad_hal::PlatformError;
 
 use super::open;
+use crate::abi::{ABI, PAGE_SIZE};
 use crate::arguments::{self, EXPANSION};
-use crate::libkernel::functions;
+use crate::libkernel::{functions, status_of};
 use crate::memory;
 
 functions! {
@@ -17,7 +18,7 @@ functions! {
 
 /// Room for some 100,000 check ids.
 const LARGEST_FILE: usize = 4 << 20;
-const NO_SUCH_FILE: c_int = 0x8002_0002_u32.cast_signed();
+const NO_SUCH_FILE: c_int = status_of(ABI.ENOENT);
 
 /// What `rdi` points at on entry.
 #[repr(C)]
@@ -67,8 +68,7 @@ fn text(argument: *const c_char) -> Option<&'static str> {
 }
 
 fn read_file() -> Result<&'static str, PlatformError> {
-    const READ_ONLY: c_int = 0;
-    let file = match open(c"/app0/faultpad.args", READ_ONLY) {
+    let file = match open(c"/app0/faultpad.args", ABI.O_RDONLY) {
         Ok(file) => file,
         Err(0 | NO_SUCH_FILE) => return Ok(""),
         Err(code) => return Err(PlatformError::with_code("sceKernelOpen failed", code)),
@@ -90,12 +90,17 @@ fn read_file() -> Result<&'static str, PlatformError> {
     }
     // SAFETY: the descriptor is ours, and is not used again.
     CLOSE.get().inspect(|close| _ = unsafe { close(file) });
-    Ok(arguments::decode(&bytes[..length], allocate(length * EXPANSION + 1)?))
+    let text = arguments::decode(&bytes[..length], allocate(length * EXPANSION + 1)?);
+    if text.contains('\0') {
+        return Err(PlatformError::new("it is neither UTF-8 nor UTF-16 with a byte-order mark"));
+    }
+    Ok(text)
 }
 
 fn allocate(length: usize) -> Result<&'static mut [u8], PlatformError> {
+    let start = memory::map(length.next_multiple_of(PAGE_SIZE))?;
     // SAFETY: the mapping is zeroed, ours alone, and never given back.
-    Ok(unsafe { slice::from_raw_parts_mut(memory::map(length)?.as_ptr(), length) })
+    Ok(unsafe { slice::from_raw_parts_mut(start.as_ptr(), length) })
 }
 
 pub enum Error {

@@ -93,6 +93,18 @@ pub fn come_and_go(count: usize) {
     say("still-guarded", catch(|| faults::read(0)).is_err());
 }
 
+/// A worker installs the guard, and then the thread that the program started on faults with no pad.
+pub fn main_thread_stray(_: usize) {
+    extern "C" fn installer(_: *mut c_void) -> *mut c_void {
+        install();
+        RELEASED.store(true, SeqCst);
+        ptr::null_mut()
+    }
+    spawn(installer, 0);
+    wait(Duration::from_millis(1), || RELEASED.load(SeqCst));
+    faults::read(0);
+}
+
 /// Times a clean guarded call on this thread alone, and then on later threads while `count` others
 /// are armed. The later ones found the registry that full, so they are the worst placed in it.
 pub fn time_arming(count: usize) {
