@@ -1,0 +1,52 @@
+//! What must be absent from the program that ships.
+
+use std::fs;
+
+use faultpad_tests::workspace;
+use iced_x86::{CpuidFeature::*, Decoder, DecoderOptions, Mnemonic, Register};
+use object::{Object, ObjectSection, ObjectSymbol};
+
+use crate::app::builder;
+
+fn linked_program() -> Vec<u8> {
+    let out = tempfile::tempdir().unwrap();
+    let built = builder(workspace()).arg("--out").arg(out.path()).assert().success();
+    let said = [&built.get_output().stderr[..], &built.get_output().stdout].concat();
+    fs::read(str::from_utf8(&said).unwrap().rsplit_once(" from ").unwrap().1.trim()).unwrap()
+}
+
+#[test]
+fn the_code_suits_a_jaguar_and_leaves_the_kernel_and_tls_alone() {
+    // TZCNT, from BMI1, is how compilers spell BSF.
+    let early = [INTEL8086, INTEL186, INTEL286, INTEL386, INTEL486, X64, CMOV, MULTIBYTENOP, PAUSE];
+    let arithmetic = [FPU, FPU287, FPU387, MMX, SSE, SSE2, BMI1];
+    let program = linked_program();
+    let program = object::File::parse(&*program).unwrap();
+    let text = program.section_by_name(".text").unwrap();
+    let mut decoder =
+        Decoder::with_ip(64, text.data().unwrap(), text.address(), DecoderOptions::NONE);
+    assert!(decoder.can_decode());
+    for instruction in &mut decoder {
+        let place = format!("{:?} at {:#x}", instruction.code(), instruction.ip());
+        let known = |feature| early.contains(feature) || arithmetic.contains(feature);
+        assert!(!instruction.is_invalid(), "{place}");
+        assert!(instruction.cpuid_features().iter().all(known), "{place}");
+        assert_ne!(instruction.mnemonic(), Mnemonic::Int, "{place}");
+        assert!(!matches!(instruction.segment_prefix(), Register::FS | Register::GS), "{place}");
+    }
+}
+
+#[test]
+fn it_imports_only_from_libraries_that_every_console_has() {
+    let program = linked_program();
+    let program = object::File::parse(&*program).unwrap();
+    let imports = program.dynamic_symbols().filter(|symbol| symbol.is_undefined());
+    let names: Vec<_> = imports.map(|symbol| symbol.name().unwrap()).collect();
+    assert!(names.contains(&"__ps4_import.libkernel.sigaction"));
+    for name in names {
+        let library = name.strip_prefix("__ps4_import.").and_then(|name| name.split('.').next());
+        let expected = ["libkernel", "libSceLibcInternal", "libSceSystemService", "libScePosix"];
+        assert!(library.is_some_and(|library| expected.contains(&library)), "{name}");
+        assert!(!name.contains("SyncOnAddress"), "{name} may only be looked up");
+    }
+}
