@@ -1,7 +1,7 @@
 //! The handler that a signal had before the guard, and how to run it as the kernel would have.
 
 use std::ffi::{c_int, c_void};
-use std::mem;
+use std::mem::{self, MaybeUninit};
 use std::ops::Range;
 use std::ptr;
 use std::sync::atomic::{AtomicI32, AtomicU64, AtomicUsize, Ordering::SeqCst};
@@ -98,7 +98,8 @@ pub unsafe fn deliver(action: &libc::sigaction, trap: &mut Trap) {
     unsafe {
         if moved_here_for_us {
             // Until the frames have been copied, no other signal may land on them.
-            let (info, context, mask) = (trap.info, trap.context, block_everything());
+            let mask = block_everything();
+            let (info, context) = (trap.info.expose_provenance(), trap.context.expose_provenance());
             let stack = alternate_stack::span(&stack);
             let delivery = Delivery { handler, number, info, context, mask, stack };
             delivery.run_below(interrupted);
@@ -110,15 +111,17 @@ pub unsafe fn deliver(action: &libc::sigaction, trap: &mut Trap) {
 
 type Handler = unsafe extern "C-unwind" fn(c_int, *mut libc::siginfo_t, *mut c_void);
 
+/// What the saved vector registers in a signal's frame need.
+const FRAME_ALIGNMENT: usize = 64;
+
 /// A call of a handler that expects the thread's own stack, and may not fit on the alternate one.
 /// While it runs, another signal may reuse the alternate stack from its top, so the handler works
 /// on a copy of our frames, which is put back afterwards.
-#[derive(Clone)]
 struct Delivery {
     handler: Handler,
     number: c_int,
-    info: *mut libc::siginfo_t,
-    context: *mut libc::ucontext_t,
+    info: usize,
+    context: usize,
     mask: Option<libc::sigset_t>,
     stack: Range<usize>,
 }
@@ -129,45 +132,56 @@ impl Delivery {
     /// The thread is handling the signal on `self.stack`, and was interrupted at `interrupted`.
     unsafe fn run_below(mut self, interrupted: usize) {
         const RED_ZONE: usize = 128;
-        const FRAME_ALIGNMENT: usize = 64;
         /// More than this frame and that of `call_on_stack` reach below `here`.
         const LAST_FRAMES: usize = 2048;
         let here = 0_u8;
         self.stack.start = self.stack.start.max((&raw const here).addr() - LAST_FRAMES);
-        let below = interrupted.wrapping_sub(RED_ZONE + self.stack.len() + FRAME_ALIGNMENT);
-        let copy = (below & !(FRAME_ALIGNMENT - 1)) + self.stack.start % FRAME_ALIGNMENT;
-        let mut call = (self, copy);
-        // SAFETY: nothing lives below the red zone. If the stack has run out, touching it page by
-        // page faults here, and the process dies as it would have for want of room for a frame.
-        unsafe {
-            for page in (copy.wrapping_sub(4096)..interrupted - RED_ZONE).rev().step_by(4096) {
-                ptr::with_exposed_provenance_mut::<u8>(page).write_volatile(0);
-            }
-            let top = ptr::with_exposed_provenance_mut(copy & !15);
-            jump::call_on_stack((&raw mut call).cast(), top, Self::run_on_copy);
-        }
+        let run: jump::Body = match self.stack.len() + FRAME_ALIGNMENT {
+            ..=0x2000 => Self::run_on_copy::<0x2000>,
+            0x2001..=0x8000 => Self::run_on_copy::<0x8000>,
+            0x8001..=0x4_0000 => Self::run_on_copy::<0x4_0000>,
+            // SAFETY: these are the kernel's own arguments. A stack that large will do as it is.
+            _ => return unsafe { self.call(0) },
+        };
+        let top = ptr::with_exposed_provenance_mut(interrupted.wrapping_sub(RED_ZONE) & !15);
+        // SAFETY: nothing lives below the red zone. If the stack has run out, the process dies as
+        // it would have for want of room for a frame.
+        unsafe { jump::call_on_stack((&raw mut self).cast(), top, run) };
     }
 
-    unsafe extern "C-unwind" fn run_on_copy(call: *mut c_void) -> usize {
-        // SAFETY: `run_below` passes its pair and has made room for the copy. The frames on the
-        // alternate stack are suspended until this returns, and get back the bytes that they had.
+    unsafe extern "C-unwind" fn run_on_copy<const ROOM: usize>(delivery: *mut c_void) -> usize {
+        let mut room = MaybeUninit::<[u8; ROOM]>::uninit();
+        // SAFETY: `run_below` passes itself and chose enough room. The frames on the alternate
+        // stack are suspended until this returns, and get back the bytes that they had.
         unsafe {
-            let (delivery, copy) = (*call.cast::<(Self, usize)>()).clone();
-            let Self { handler, number, info, context, mask, stack } = delivery;
-            let distance = copy.wrapping_sub(stack.start) as isize;
-            let original = ptr::with_exposed_provenance_mut::<u8>(stack.start);
-            let copy = ptr::with_exposed_provenance_mut::<u8>(copy);
-            let context = copy.with_addr(context.addr()).wrapping_offset(distance).cast();
-            let info = copy.with_addr(info.addr()).wrapping_offset(distance).cast();
-            copy.copy_from_nonoverlapping(original, stack.len());
-            context::relocate(&mut *context, distance);
-            Host::mask(mask.as_ref());
-            handler(number, info, context.cast());
-            context::relocate(&mut *context, -distance);
+            let delivery = delivery.cast::<Self>().read();
+            let (start, length) = (delivery.stack.start, delivery.stack.len());
+            let original = ptr::with_exposed_provenance_mut::<u8>(start);
+            let room = room.as_mut_ptr().cast::<u8>();
+            let copy = room.add(start.wrapping_sub(room.addr()) % FRAME_ALIGNMENT);
+            copy.copy_from_nonoverlapping(original, length);
+            delivery.call(copy.expose_provenance().wrapping_sub(start) as isize);
             // Until our handler returns, no other signal may land on the restored frames.
             block_everything();
-            original.copy_from_nonoverlapping(copy, stack.len());
+            original.copy_from_nonoverlapping(copy, length);
         }
         0
+    }
+
+    /// # Safety
+    ///
+    /// The signal's frame, or a copy of it, lies this far from where the kernel put it.
+    unsafe fn call(&self, distance: isize) {
+        let moved = |address: usize| {
+            ptr::with_exposed_provenance_mut::<c_void>(address.wrapping_add_signed(distance))
+        };
+        let (info, context) = (moved(self.info), moved(self.context));
+        // SAFETY: both lie in that frame, and the program installed this handler for this signal.
+        unsafe {
+            context::relocate(&mut *context.cast(), distance);
+            Host::mask(self.mask.as_ref());
+            (self.handler)(self.number, info.cast(), context);
+            context::relocate(&mut *context.cast(), -distance);
+        }
     }
 }

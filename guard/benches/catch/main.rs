@@ -67,6 +67,8 @@ fn faults_on_two_threads(contender: &Contender) -> f64 {
 }
 
 /// The life of a thread that makes one call, so that cleaning up is counted too.
+type Life = fn(&Contender);
+
 fn rust_thread(contender: &Contender) {
     thread::scope(|scope| scope.spawn(|| (contender.run)(Calls::Clean, 1)).join().unwrap());
 }
@@ -120,7 +122,7 @@ fn main() {
     let [floor, catch, ..] = table("The same on two threads at once", rows, faults_on_two_threads);
     ratio("catch / round trip", catch / floor, "goal: at most 1.02");
 
-    let rows: [(_, (fn(&_), _)); _] = [
+    let rows: [(_, (Life, _)); _] = [
         ("a Rust thread, with a bare call", (rust_thread, bare)),
         ("a Rust thread, with its first catch", (rust_thread, ours)),
         ("a pthread_create thread, with a bare call", (raw_thread, bare)),

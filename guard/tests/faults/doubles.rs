@@ -110,10 +110,8 @@ fn primitives_that_do_not_resolve() {
     UNRESOLVED.store(true, SeqCst);
     assert_eq!(catch(|| 7), Ok(7));
     // SAFETY: the body holds nothing, and the stack is new.
-    assert_eq!(
-        unsafe { GUARD.catch_on_stack(os::pointer(crate::stacks::new_stack()), || 8) },
-        Ok(8)
-    );
+    let result = unsafe { GUARD.catch_on_stack(os::pointer(crate::stacks::new_stack()), || 8) };
+    assert_eq!(result, Ok(8));
     let installation = GUARD.installation();
     assert!(!installation.is_on());
     assert_eq!(installation.to_string(), "absent: sigaction did not resolve (error 22); a double");

@@ -26,6 +26,7 @@ cases![
     a_one_shot_handler_runs_once => End::Signal(SIGSEGV),
     a_handler_that_jumps_out,
     a_stack_hungry_handler,
+    other_signals_may_come_at_any_moment,
     an_ignored_signal_is_ignored_unless_it_is_a_fault => End::Signal(SIGSEGV),
     a_sent_signal_is_not_blamed_or_swallowed,
     a_sent_signal_reaches_the_handler_and_the_pad_stays,
@@ -187,12 +188,13 @@ fn a_handler_that_jumps_out() {
     });
 }
 
+extern "C" fn scribble(_: c_int, _: *mut siginfo_t, _: *mut c_void) {
+    black_box(&mut [0xaa_u8; 2048]);
+}
+
 /// It did not ask for an alternate stack, so it gets the thread's, and another signal that does
 /// ask can come meanwhile.
 fn a_stack_hungry_handler() {
-    extern "C" fn scribble(_: c_int, _: *mut siginfo_t, _: *mut c_void) {
-        black_box(&mut [0xaa_u8; 2048]);
-    }
     extern "C" fn handler(signal: c_int, info: *mut siginfo_t, context: *mut c_void) {
         black_box(&mut [0x55_u8; 600 << 10]);
         os::kill_thread(os::this_thread(), SIGUSR1);
@@ -200,6 +202,24 @@ fn a_stack_hungry_handler() {
     }
     os::handle(SIGUSR1, scribble, libc::SA_ONSTACK);
     under_the_guard(handler as *const () as usize, libc::SA_SIGINFO, &[], touch_a_locked_page);
+}
+
+/// A fast timer, whose handler wants the alternate stack, interrupts landing and passing on.
+fn other_signals_may_come_at_any_moment() {
+    os::handle(libc::SIGALRM, scribble, libc::SA_ONSTACK);
+    os::handle(SIGSEGV, count, 0);
+    assert!(os::set_alternate_stack(os::PAGE, 0));
+    let period =
+        libc::timeval { tv_sec: 0, tv_usec: if crate::runner().is_empty() { 100 } else { 5000 } };
+    let timer = libc::itimerval { it_interval: period, it_value: period };
+    // SAFETY: this reads only `timer`.
+    assert_eq!(unsafe { libc::setitimer(libc::ITIMER_REAL, &timer, std::ptr::null_mut()) }, 0);
+    crate::caller::on_each_way_out(|| {
+        for _ in 0..10_000 {
+            assert_eq!(fault_of(|| (os::kill_self(SIGSEGV), arch::read(5))).address(), Some(5));
+        }
+        assert_eq!(CALLS.swap(0, SeqCst), 10_000);
+    });
 }
 
 fn an_ignored_signal_is_ignored_unless_it_is_a_fault() {
