@@ -166,7 +166,8 @@ fn an_alternate_stack_in_the_callers_frame() {
 
 #[inline(never)]
 fn fault_with_a_local_alternate_stack() {
-    let mut array = [0_u8; os::PAGE];
+    const BYTES: usize = 2 * os::PAGE; // AArch64 refuses a stack of one page
+    let mut array = [0_u8; BYTES];
     let end = black_box(&mut array).as_mut_ptr_range().end.expose_provenance();
     let body = || {
         // SAFETY: these are this thread's pads, and the innermost is that of the call below.
