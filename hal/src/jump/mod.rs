@@ -9,20 +9,26 @@
 
 use core::ffi::c_void;
 
+#[cfg(not(all(
+    any(target_arch = "x86_64", target_arch = "aarch64"),
+    target_pointer_width = "64",
+    not(windows)
+)))]
+compile_error!(
+    "faultpad's guard has no backend for this target. Build for x86-64 or AArch64 Linux \
+     (WSL or a container will do), depend on it only under \
+     `[target.'cfg(target_os = \"linux\")'.dependencies]`, or port it: see docs/porting.md."
+);
+
+// Declared on every target, so that the message above is the only error.
 cfg_if::cfg_if! {
-    if #[cfg(all(target_arch = "x86_64", target_pointer_width = "64", not(windows)))] {
-        mod x86_64;
-        use x86_64 as arch;
-        pub use x86_64::enter_directly;
-    } else if #[cfg(all(target_arch = "aarch64", target_pointer_width = "64", not(windows)))] {
+    if #[cfg(target_arch = "aarch64")] {
         mod aarch64;
         use aarch64 as arch;
     } else {
-        compile_error!(
-            "faultpad's guard has no backend for this target. Build for x86-64 or AArch64 Linux \
-             (WSL or a container will do), depend on it only under \
-             `[target.'cfg(target_os = \"linux\")'.dependencies]`, or port it: see docs/porting.md."
-        );
+        mod x86_64;
+        use x86_64 as arch;
+        pub use x86_64::enter_directly;
     }
 }
 
@@ -47,7 +53,7 @@ pub trait KnownBody {
 /// # Safety
 ///
 /// As for `enter`.
-#[cfg(not(target_arch = "x86_64"))]
+#[cfg(target_arch = "aarch64")]
 #[inline]
 pub unsafe fn enter_directly<B: KnownBody>(
     data: *mut c_void,
