@@ -40,6 +40,7 @@ pub const ABI: Abi = from_libc! {
 
     // AArch64 kernels use pages of up to 64 KiB.
     page_size: if cfg!(target_arch = "aarch64") { 0x10000 } else { 0x1000 },
+    smallest_page_size: 0x1000,
     temporary_folder: c"/tmp",
     temporary_folder_variable: Some(c"TMPDIR"),
     RTLD_DEFAULT: Some(0),

@@ -117,6 +117,7 @@ pub const ABI: Abi = Abi {
     SEEK_SET: 0,
 
     page_size: PAGE_SIZE,
+    smallest_page_size: PAGE_SIZE,
     temporary_folder: c"/data",
     temporary_folder_variable: None,
     // libkernel exports `dlsym`, but no source says what it does there.

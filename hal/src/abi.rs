@@ -46,6 +46,8 @@ abi! {
 
     /// The size of a page, or a multiple of it.
     pub page_size: usize,
+    /// The least that a page can be, on a platform whose kernels differ.
+    pub smallest_page_size: usize,
     /// The folder in which checks may make one of their own.
     pub temporary_folder: &'static CStr,
     /// The environment variable that names another such folder, where there is one.

@@ -108,10 +108,13 @@ impl Probe {
         unsafe { self.start_worker(|_| call()) }
     }
 
+    /// Like [`worker`](Self::worker), for a call that reports through a probe of its own. The check
+    /// takes on that probe's verdict if the call ends before the check does.
+    ///
     /// # Safety
     ///
     /// As for [`worker`](Self::worker).
-    pub(crate) unsafe fn start_worker<T, F>(&self, call: F) -> Outcome<Worker<'_, T>>
+    pub unsafe fn start_worker<T, F>(&self, call: F) -> Outcome<Worker<'_, T>>
     where
         T: Copy + Send,
         F: FnOnce(&Self) -> T + Send + 'static,

@@ -1,0 +1,196 @@
+//! Mapping and protection.
+
+use super::support::*;
+
+functions! {
+    import "libkernel" {
+        pub fn mmap(
+            address: usize, length: usize, protection: c_int, flags: c_int, file: c_int, offset: i64,
+        ) -> isize;
+        fn munmap(address: usize, length: usize) -> c_int;
+        fn mprotect(address: usize, length: usize, protection: c_int) -> c_int;
+    }
+}
+
+pub const PAGE: usize = ABI.page_size;
+pub const READ_WRITE: c_int = ABI.PROT_READ | ABI.PROT_WRITE;
+const ANONYMOUS: c_int = ABI.MAP_PRIVATE | ABI.MAP_ANON;
+
+pub static SECTION: Section =
+    Section::new("020-memory", "Memory mapping", "Pages appear, protect and go away", CHECKS);
+
+// SAFETY: the bodies own nothing, and touch and replace only pages that they mapped.
+const CHECKS: &[Check] = unsafe {
+    &[
+        check("anonymous-pages-are-zeroed", &mmap, Spec, |probe| {
+            is_zeroed(probe, pages(probe, 2, READ_WRITE)?, 2 * PAGE)
+        }),
+        check("anonymous-pages-keep-what-is-written", &mmap, Spec, |probe| {
+            keeps_writes(probe, pages(probe, 4, READ_WRITE)?, 4 * PAGE)
+        }),
+        check("mappings-start-on-a-page", &mmap, Spec, |probe| {
+            for _ in 0..8 {
+                let start = map(probe, 100, READ_WRITE, ANONYMOUS, -1, 0)?;
+                probe.equal("it is aligned", start.is_multiple_of(ABI.smallest_page_size), true)?;
+            }
+            Ok(())
+        }),
+        check("length-is-rounded-up-to-a-page", &mmap, Spec, |probe| {
+            keeps_writes(
+                probe,
+                map(probe, 1, READ_WRITE, ANONYMOUS, -1, 0)?,
+                ABI.smallest_page_size,
+            )
+        }),
+        check("hint-never-replaces-a-mapping", &mmap, Spec, |probe| {
+            let first = pages(probe, 1, READ_WRITE)?;
+            poke(first, 0x5A);
+            let second = mapped(probe, || mmap(first, PAGE, READ_WRITE, ANONYMOUS, -1, 0))?;
+            probe.equal("the mappings overlap", first.abs_diff(second) < PAGE, false)?;
+            probe.defer(move || munmap(second, PAGE));
+            probe.equal("the first one's byte", peek(first), 0x5A)
+        }),
+        check("fixed-mapping-replaces-just-its-pages", &mmap, Spec, |probe| {
+            let [before, middle, after] = marked(pages(probe, 3, READ_WRITE)?);
+            let fixed = ANONYMOUS | ABI.MAP_FIXED;
+            let placed = mapped(probe, || mmap(middle, PAGE, READ_WRITE, fixed, -1, 0))?;
+            probe.equal("it is at the address asked for", placed == middle, true)?;
+            probe.equal("the pages' bytes", [peek(before), peek(middle), peek(after)], [1, 0, 3])
+        }),
+        check("zero-length-is-refused", &mmap, Spec, |probe| {
+            probe.refuses("mmap", ABI.EINVAL, || mmap(0, 0, READ_WRITE, ANONYMOUS, -1, 0))
+        }),
+        check("unopened-file-is-refused", &mmap, Spec, |probe| {
+            let call = || mmap(0, PAGE, ABI.PROT_READ, ABI.MAP_PRIVATE, NO_DESCRIPTOR, 0);
+            probe.refuses("mmap", ABI.EBADF, call)
+        }),
+        check("inaccessible-mapping-faults", &mmap, Spec, |probe| {
+            let page = pages(probe, 1, ABI.PROT_NONE)?;
+            probe.equal("a load faults", faults(|| peek(page)), true)
+        })
+        .needs_guard(),
+        check("read-only-mapping-refuses-stores", &mmap, Spec, |probe| {
+            let page = pages(probe, 1, ABI.PROT_READ)?;
+            probe.equal("the first byte", peek(page), 0)?;
+            probe.equal("a store faults", faults(|| poke(page, 1)), true)
+        })
+        .needs_guard(),
+        check("protecting-stops-stores", &mprotect, Spec, |probe| {
+            let [page] = marked(pages(probe, 1, READ_WRITE)?);
+            must!(probe, mprotect(page, PAGE, ABI.PROT_READ));
+            probe.equal("a store faults", faults(|| poke(page, 9)), true)?;
+            probe.equal("the byte", peek(page), 1)
+        })
+        .needs_guard(),
+        check("protecting-covers-just-its-pages", &mprotect, Spec, |probe| {
+            let middle = pages(probe, 3, READ_WRITE)? + PAGE;
+            must!(probe, mprotect(middle, PAGE, ABI.PROT_NONE));
+            is_a_hole(probe, middle)
+        })
+        .needs_guard(),
+        check("contents-survive-protection", &mprotect, Spec, |probe| {
+            let [page] = marked(pages(probe, 1, READ_WRITE)?);
+            must!(probe, mprotect(page, PAGE, ABI.PROT_NONE));
+            probe.equal("a load faults", faults(|| peek(page)), true)?;
+            must!(probe, mprotect(page, PAGE, READ_WRITE));
+            probe.equal("the byte", peek(page), 1)
+        })
+        .needs_guard(),
+        check("reserved-pages-can-be-opened", &mprotect, Spec, |probe| {
+            let page = pages(probe, 1, ABI.PROT_NONE)?;
+            probe.equal("a store faults at first", faults(|| poke(page, 1)), true)?;
+            must!(probe, mprotect(page, PAGE, READ_WRITE));
+            probe.equal("a store faults afterwards", faults(|| poke(page, 1)), false)
+        })
+        .needs_guard(),
+        check("unmapping-leaves-a-hole", &munmap, Spec, |probe| {
+            let start = mapped(probe, || mmap(0, 3 * PAGE, READ_WRITE, ANONYMOUS, -1, 0))?;
+            // Not the hole as well, which may be someone else's by then.
+            probe.defer(move || [munmap(start, PAGE), munmap(start + 2 * PAGE, PAGE)]);
+            must!(probe, munmap(start + PAGE, PAGE));
+            is_a_hole(probe, start + PAGE)
+        })
+        .needs_guard(),
+        check("unmapping-refuses-zero-length", &munmap, Spec, |probe| {
+            let page = pages(probe, 1, READ_WRITE)?;
+            probe.refuses("munmap", ABI.EINVAL, || munmap(page, 0))
+        }),
+    ]
+};
+
+/// Maps whole pages of anonymous memory until the check ends.
+pub fn pages(probe: &Scene<'_>, count: usize, protection: c_int) -> Outcome<usize> {
+    map(probe, count * PAGE, protection, ANONYMOUS, -1, 0)
+}
+
+/// Maps at any address, until the check ends.
+pub fn map(
+    probe: &Scene<'_>,
+    length: usize,
+    protection: c_int,
+    flags: c_int,
+    file: c_int,
+    offset: usize,
+) -> Outcome<usize> {
+    // SAFETY: a mapping at no fixed address disturbs nothing, and only it is unmapped.
+    unsafe {
+        let start = mapped(probe, || mmap(0, length, protection, flags, file, offset as i64))?;
+        probe.defer(move || munmap(start, length));
+        Ok(start)
+    }
+}
+
+fn mapped(probe: &Scene<'_>, call: impl FnOnce() -> isize) -> Outcome<usize> {
+    let start = probe.succeeds("mmap", call)?;
+    probe.within("mmap's result", start, 1..)?;
+    Ok(start as usize)
+}
+
+/// Writes 1, 2 and so on to the first byte of each page, and gives their addresses.
+///
+/// # Safety
+///
+/// The pages are the check's own.
+pub unsafe fn marked<const COUNT: usize>(start: usize) -> [usize; COUNT] {
+    core::array::from_fn(|index| {
+        // SAFETY: the caller's promise.
+        unsafe { poke(start + index * PAGE, index as u8 + 1) };
+        start + index * PAGE
+    })
+}
+
+/// # Safety
+///
+/// As for [`marked`].
+pub unsafe fn is_zeroed(probe: &Scene<'_>, start: usize, length: usize) -> Outcome {
+    // SAFETY: the caller's promise.
+    let dirty = (0..length).step_by(7).find(|offset| unsafe { peek(start + offset) } != 0);
+    probe.equal("the offset of a byte that is not 0", dirty, None)
+}
+
+/// # Safety
+///
+/// As for [`marked`].
+pub unsafe fn keeps_writes(probe: &Scene<'_>, start: usize, length: usize) -> Outcome {
+    // The modulus is prime, so that two pages which are really one show up.
+    let byte = |offset: usize| (offset % 251) as u8 + 1;
+    let mut offsets = (0..length).step_by(64).chain([length - 1]);
+    // SAFETY: the caller's promise.
+    let wrong = unsafe {
+        offsets.clone().for_each(|offset| poke(start + offset, byte(offset)));
+        offsets.find(|&offset| peek(start + offset) != byte(offset))
+    };
+    probe.equal("the offset of a byte that has changed", wrong, None)
+}
+
+/// One page faults, to its last byte, and its neighbours do not.
+///
+/// # Safety
+///
+/// As for [`marked`].
+pub unsafe fn is_a_hole(probe: &Scene<'_>, page: usize) -> Outcome {
+    let edges = [page - 1, page, page + PAGE - 1, page + PAGE];
+    // SAFETY: the caller's promise.
+    let seen = edges.map(|address| unsafe { faults(|| peek(address)) });
+    probe.equal("loads across the page's two edges fault", seen, [false, true, true, false])
+}

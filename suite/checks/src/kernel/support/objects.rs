@@ -1,0 +1,124 @@
+//! Memory and C objects that a check shares with the platform and with other threads.
+
+use core::cell::UnsafeCell;
+use core::mem::ManuallyDrop;
+use core::ptr;
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use core::time::Duration;
+
+use faultpad_harness::hal::abi::Field;
+use faultpad_harness::{Mapping, faultpad};
+
+/// Moves a value to memory that is never reused, since a thread may outlive its check.
+pub fn lasting<T: Sync>(value: T) -> &'static T {
+    const COUNT: usize = 1024;
+    static ARENA: [Opaque; COUNT] = [const { Opaque::new() }; COUNT];
+    static USED: AtomicUsize = AtomicUsize::new(0);
+    const { assert!(align_of::<T>() <= align_of::<Opaque>()) };
+
+    let size = size_of::<T>().next_multiple_of(align_of::<Opaque>());
+    let offset = USED.fetch_add(size, Relaxed);
+    // SAFETY: either place is aligned, large enough, writable, and given out only this once.
+    unsafe {
+        let place = if offset + size <= size_of_val(&ARENA) {
+            ARENA.as_ptr().byte_add(offset).cast_mut().cast::<T>()
+        } else {
+            // Only a process that runs the suite several times comes here.
+            let mapping = Mapping::new(size).expect("memory for a check's objects");
+            ManuallyDrop::new(mapping).start().as_ptr().cast()
+        };
+        place.write(value);
+        &*place
+    }
+}
+
+/// A lasting counter, at 0.
+pub fn counter() -> &'static AtomicUsize {
+    lasting(AtomicUsize::new(0))
+}
+
+/// A lasting, zeroed C object.
+pub fn opaque() -> &'static Opaque {
+    lasting(Opaque::new())
+}
+
+/// Room for a C object of any platform. All zeros is also every static initialiser.
+#[repr(C, align(16))]
+pub struct Opaque(UnsafeCell<[u8; 256]>);
+
+// SAFETY: threads share only objects that the platform synchronises, and never use their fields.
+unsafe impl Sync for Opaque {}
+
+impl Opaque {
+    pub const fn new() -> Self {
+        Self(UnsafeCell::new([0; 256]))
+    }
+
+    pub fn get(&self, field: Field) -> usize {
+        let mut bytes = [0; 8];
+        // SAFETY: no call is using the object.
+        let object = unsafe { &*self.0.get() };
+        bytes[..field.size].copy_from_slice(&object[field.offset..][..field.size]);
+        usize::from_le_bytes(bytes)
+    }
+
+    pub fn set(&self, field: Field, value: usize) {
+        // SAFETY: no call is using the object.
+        let object = unsafe { &mut *self.0.get() };
+        object[field.offset..][..field.size].copy_from_slice(&value.to_le_bytes()[..field.size]);
+    }
+
+    /// The address of a member that is itself a struct.
+    pub fn member(&self, offset: usize) -> *const Self {
+        ptr::from_ref(self).wrapping_byte_add(offset)
+    }
+}
+
+/// `struct timespec`, which is the same on every 64-bit platform.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Timespec {
+    pub seconds: i64,
+    pub nanoseconds: i64,
+}
+
+impl Timespec {
+    /// A time whose nanoseconds are one past their range.
+    pub const MALFORMED: Self = Self { seconds: 0, nanoseconds: 1_000_000_000 };
+
+    pub fn of(duration: Duration) -> Self {
+        Self::default().plus(duration)
+    }
+
+    pub fn plus(self, duration: Duration) -> Self {
+        let nanoseconds = self.nanoseconds.saturating_add(duration.as_nanos() as i64);
+        let seconds = self.seconds.saturating_add(nanoseconds / 1_000_000_000);
+        Self { seconds, nanoseconds: nanoseconds % 1_000_000_000 }
+    }
+}
+
+/// # Safety
+///
+/// The address is in no Rust object.
+pub unsafe fn peek(address: usize) -> u8 {
+    // SAFETY: a volatile access outside Rust's objects is the processor's business alone.
+    unsafe { ptr::with_exposed_provenance::<u8>(address).read_volatile() }
+}
+
+/// # Safety
+///
+/// As for [`peek`].
+pub unsafe fn poke(address: usize, byte: u8) {
+    // SAFETY: as for `peek`.
+    unsafe { ptr::with_exposed_provenance_mut::<u8>(address).write_volatile(byte) }
+}
+
+/// Whether an access faults. The check must need the guard.
+///
+/// # Safety
+///
+/// As for [`faultpad::catch`].
+pub unsafe fn faults<T>(access: impl FnOnce() -> T) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { faultpad::catch(access) }.is_err()
+}

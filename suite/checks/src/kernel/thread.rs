@@ -1,0 +1,165 @@
+//! Starting, joining and telling threads apart.
+
+use faultpad_harness::wait_until;
+
+use super::support::*;
+
+functions! {
+    import "libkernel" {
+        pub fn pthread_create(
+            thread: &mut Thread, attributes: Option<&Opaque>, entry: Entry, argument: usize,
+        ) -> c_int;
+        fn pthread_join(thread: Thread, value: Option<&mut usize>) -> c_int;
+        fn pthread_detach(thread: Thread) -> c_int;
+        fn pthread_exit(value: usize) -> usize;
+        pub fn pthread_self() -> Thread;
+        fn pthread_equal(one: Thread, other: Thread) -> c_int;
+    }
+}
+
+pub type Thread = usize;
+pub type Entry = unsafe extern "C" fn(usize) -> usize;
+
+/// Wider than 32 bits, to catch a value that is cut short on its way.
+pub const TOKEN: usize = 0x1234_5678_9ABC;
+pub const JOINS: &[&str] = &["030-thread/join-gives-the-return-value"];
+
+pub static SECTION: Section =
+    Section::new("030-thread", "Threads", "They start, end and know themselves", CHECKS);
+
+// SAFETY: the bodies own nothing, and their threads share only lasting values.
+const CHECKS: &[Check] = unsafe {
+    &[
+        check("thread-gets-its-argument", &pthread_create, Spec, |probe| {
+            let seen = counter();
+            let thread = spawn(probe, None, move || seen.swap(TOKEN, SeqCst))?;
+            probe.defer(move || pthread_detach(thread));
+            probe.eventually("the thread has run", || seen.load(SeqCst) == TOKEN)
+        }),
+        check("join-gives-the-return-value", &pthread_join, Spec, |probe| {
+            probe.equal("the value", join(probe, spawn(probe, None, || TOKEN)?)?, TOKEN)
+        }),
+        check("join-waits-for-the-thread", &pthread_join, Spec, |probe| {
+            let gate = counter();
+            let thread = spawn(probe, None, move || wait_at(gate))?;
+            let joiner = probe.blocks("the join", move || pthread_join(thread, None));
+            gate.store(1, SeqCst);
+            probe.released("the join", &joiner?, 0)
+        }),
+        check("joining-oneself-is-a-deadlock", &pthread_join, Derived, |probe| {
+            // The worker is detached, so it takes a joinable thread to ask.
+            let (join_call, own_id, status) = (*pthread_join, *pthread_self, counter());
+            let ask = move || status.swap(join_call(own_id(), None) as usize, SeqCst);
+            let thread = spawn(probe, None, ask)?;
+            probe.defer(move || pthread_detach(thread));
+            probe.eventually("the join has failed", || status.load(SeqCst) != 0)?;
+            probe.status("the join", status.load(SeqCst) as c_int, ABI.EDEADLK)
+        })
+        .needs(JOINS),
+        check("threads-run-at-the-same-time", &pthread_create, Spec, |probe| {
+            let arrived = counter();
+            let meet = move || {
+                arrived.fetch_add(1, SeqCst);
+                wait_until(SOON, || arrived.load(SeqCst) == 4).into()
+            };
+            let threads = [(); 4].map(|()| spawn(probe, None, meet));
+            threads.into_iter().try_for_each(|thread| {
+                probe.equal("a thread met the other three", join(probe, thread?)? == 1, true)
+            })
+        })
+        .needs(JOINS),
+        check("threads-can-be-made-in-turn", &pthread_create, Spec, |probe| {
+            (1..=16).try_for_each(|round| {
+                probe.equal(
+                    "a thread's value",
+                    join(probe, spawn(probe, None, move || round)?)?,
+                    round,
+                )
+            })
+        })
+        .needs(JOINS),
+        check("exit-gives-its-value-to-join", &pthread_exit, Spec, |probe| {
+            // It is the start routine itself, since glibc unwinds whatever frames called it.
+            let thread = start(probe, None, *pthread_exit, TOKEN)?;
+            probe.equal("the value", join(probe, thread)?, TOKEN)
+        })
+        .needs(JOINS),
+        check("detached-thread-cannot-be-joined", &pthread_detach, Derived, |probe| {
+            let thread = parked(probe, None)?;
+            must!(probe, pthread_detach(thread));
+            probe.status("the join", pthread_join(thread, None), ABI.EINVAL)
+        })
+        .needs(JOINS),
+        check("self-is-what-create-gave", &pthread_self, Spec, |probe| {
+            let own_id = *pthread_self;
+            let thread = spawn(probe, None, move || own_id())?;
+            probe.equal("the two ids are the same", join(probe, thread)? == thread, true)
+        })
+        .needs(JOINS),
+        check("equal-tells-threads-apart", &pthread_equal, Spec, |probe| {
+            let ours = pthread_self();
+            probe.differs(
+                "comparing a thread with itself",
+                pthread_equal(ours, ours).signum(),
+                0,
+            )?;
+            let compared = probe.elsewhere(move || pthread_equal(pthread_self(), ours))?;
+            probe.equal("comparing it with another", compared, 0)
+        }),
+    ]
+};
+
+/// Runs `body` on a new thread, which has no pad: it must not call a function that may be missing.
+pub fn spawn<F>(probe: &Scene<'_>, attributes: Option<&Opaque>, body: F) -> Outcome<Thread>
+where
+    F: Fn() -> usize + Sync + 'static,
+{
+    let (entry, argument) = as_entry(body);
+    // SAFETY: the two belong together.
+    unsafe { start(probe, attributes, entry, argument) }
+}
+
+/// A start routine and the argument that makes it run `body`.
+pub fn as_entry<F: Fn() -> usize + Sync + 'static>(body: F) -> (Entry, usize) {
+    unsafe extern "C" fn entry<F: Fn() -> usize>(body: usize) -> usize {
+        // SAFETY: this is the lasting value below.
+        unsafe { (*core::ptr::with_exposed_provenance::<F>(body))() }
+    }
+    (entry::<F>, core::ptr::from_ref(lasting(body)).expose_provenance())
+}
+
+/// # Safety
+///
+/// `entry` may be called with `argument`.
+unsafe fn start(
+    probe: &Scene<'_>,
+    attributes: Option<&Opaque>,
+    entry: Entry,
+    argument: usize,
+) -> Outcome<Thread> {
+    let mut thread = 0;
+    // SAFETY: the caller's promise.
+    unsafe { must!(probe, pthread_create(&mut thread, attributes, entry, argument)) };
+    probe.differs("the new thread's id", thread, 0)?;
+    Ok(thread)
+}
+
+/// A thread that does nothing until the check ends.
+pub fn parked(probe: &Scene<'_>, attributes: Option<&Opaque>) -> Outcome<Thread> {
+    let gate = counter();
+    probe.defer(|| gate.store(1, SeqCst));
+    spawn(probe, attributes, || wait_at(gate))
+}
+
+/// Waits until the gate is not 0, and gives its value. It ends even if nobody opens the gate.
+pub fn wait_at(gate: &AtomicUsize) -> usize {
+    wait_until(4 * SOON, || gate.load(SeqCst) != 0);
+    gate.load(SeqCst)
+}
+
+pub fn join(probe: &Scene<'_>, thread: Thread) -> Outcome<usize> {
+    let mut value = 0;
+    // SAFETY: it writes only `value`.
+    unsafe { must!(probe, pthread_join(thread, Some(&mut value))) };
+    Ok(value)
+}
