@@ -8,3 +8,25 @@ pub mod math;
 pub mod sorting;
 pub mod strings;
 pub mod sweep;
+
+mod buffers;
+mod functions;
+
+use faultpad_harness::Check;
+
+/// The checks of several lists as one array, so that a long section can span files.
+macro_rules! joined {
+    ($($list:expr),+) => { $crate::runtime::join::<{ 0 $(+ $list.len())+ }>(&[$($list),+]) };
+}
+use joined;
+
+const fn join<const COUNT: usize>(mut lists: &[&[Check]]) -> [Check; COUNT] {
+    let mut checks = [lists[0][0]; COUNT];
+    let mut free = checks.as_mut_slice();
+    while let [list, later @ ..] = lists {
+        let (place, rest) = free.split_at_mut(list.len());
+        place.copy_from_slice(list);
+        (lists, free) = (later, rest);
+    }
+    checks
+}

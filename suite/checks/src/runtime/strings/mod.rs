@@ -1,0 +1,18 @@
+//! Bytes, strings and character classes, in the "C" locale that every program starts in.
+
+mod bytes;
+mod classes;
+mod comparing;
+mod copying;
+mod searching;
+
+use faultpad_harness::Section;
+
+use super::joined;
+
+pub static SECTION: Section = Section::new(
+    "035-libc",
+    "C runtime",
+    "Bytes, strings and character classes",
+    &joined!(bytes::CHECKS, copying::CHECKS, comparing::CHECKS, searching::CHECKS, classes::CHECKS),
+);
