@@ -59,9 +59,7 @@ impl<'a> Image<'a> {
         }
         self.check_parameter_blocks(base)?;
         for segment in &self.layout.loadable {
-            // shadPS4 leaves even the code writable.
-            let extra = if Profile::emulated() { libc::PROT_WRITE } else { 0 };
-            memory::adopt(base + segment.address, segment.size, segment.protection() | extra)?;
+            memory::adopt(base + segment.address, segment.size, segment.protection())?;
         }
         Ok(base + self.layout.entry)
     }

@@ -71,6 +71,18 @@ fn pages_have_sixteen_kibibytes() {
 }
 
 #[test]
+fn the_emulator_protects_a_page_only_when_mprotect_forbids_everything() {
+    let program = guest!(
+        "sys mmap, 0, 0x4000, 0, 0x1002, -1, 0; mov rbx, rax; mov [rbx], al"
+        "try mprotect, rbx, 0x4000, 1; mov [rbx], al; try mprotect, rbx, 0x4000, 0; mov al, [rbx]"
+    );
+    program.run("console").assert(&[], killed(libc::SIGSEGV));
+    for profile in ["shadps4-main", "shadps4-0.18"] {
+        program.run(profile).assert(&[0, 0], killed(libc::SIGTRAP));
+    }
+}
+
+#[test]
 fn direct_memory_is_shared_between_its_mappings_until_it_is_released() {
     guest!(
         "try sceKernelMapDirectMemory, r15, 0x4000, 3, 0, 0, 0"

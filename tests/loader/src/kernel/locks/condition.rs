@@ -39,7 +39,7 @@ pub fn exports() -> Vec<Export> {
 
 fn wait_until(condition: Variable, mutex: Variable, time: Ptr<Timespec>) -> Result {
     let patience = Patience::until(CONDITIONS.get(condition)?.with(|it| it.clock), time);
-    require(patience != Patience::Invalid, EINVAL)?;
+    require(patience != Patience::Invalid && time.read().seconds >= 0, EINVAL)?;
     wait(condition, mutex, patience)
 }
 

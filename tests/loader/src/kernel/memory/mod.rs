@@ -10,6 +10,7 @@ pub use budgets::start;
 use super::files;
 use crate::boundary::{Export, Ptr};
 use crate::errno::{EINVAL, ENOMEM, Result, convention, require};
+use crate::profile::Profile;
 use regions::{Backing, REGIONS, Region};
 
 /// The console's page size.
@@ -57,7 +58,9 @@ fn pages(at: usize, length: usize) -> Result<Range<usize>> {
 
 /// Read, write and execute have the same bits on both systems; the rest are the GPU's.
 fn host_protection(protection: i32) -> i32 {
-    protection & 7
+    // shadPS4 has no read-only pages.
+    let writable = Profile::emulated() && protection & libc::PROT_READ != 0;
+    protection & 7 | if writable { libc::PROT_WRITE } else { 0 }
 }
 
 /// Claims inaccessible address space, at `hint` if that is free.
@@ -123,8 +126,11 @@ fn map(
         Some(file) => (libc::MAP_PRIVATE, file),
         None => (ANONYMOUS, (-1, 0)),
     };
+    // shadPS4 makes new memory accessible, whatever is asked.
+    let forced = Profile::emulated() && file.is_none() && backing != Backing::Reserved;
+    let wanted = host_protection(if forced { protection | libc::PROT_READ } else { protection });
     // Linux holds `mprotect` to the memory cap, but not a mapping that replaces another.
-    let (at, length, wanted) = (range.start, range.len(), host_protection(protection));
+    let (at, length) = (range.start, range.len());
     let first = if kind == libc::MAP_SHARED { wanted } else { libc::PROT_NONE };
     let mapped = syscall!(SYS_mmap, at, length, first, kind | libc::MAP_FIXED, descriptor, offset)
         .and_then(|start| syscall!(SYS_mprotect, start, length, wanted).map(|_| start));
@@ -220,5 +226,6 @@ fn msync(at: usize, length: usize, flags: i32) -> Result {
     const ASYNC_AND_INVALIDATE: i32 = 3;
     require(flags & ASYNC_AND_INVALIDATE != ASYNC_AND_INVALIDATE, EINVAL)?;
     let range = pages(at, length)?;
-    syscall!(SYS_msync, range.start, range.len(), libc::MS_ASYNC).map(drop)
+    // Linux reports a hole as `ENOMEM`.
+    syscall!(SYS_msync, range.start, range.len(), libc::MS_ASYNC).map(drop).map_err(|_| EINVAL)
 }
