@@ -53,7 +53,7 @@ pub use faultpad::{self, Cause, Fault, Signal, hal};
 pub use faultpad_report::Provenance;
 pub use function::{Function, OWN_CODE, Subject};
 #[cfg(feature = "host")]
-pub use host::{Options, main, run_with};
+pub use host::{Options, main, run_with, test_main};
 pub use mapping::Mapping;
 pub use plan::{Extras, Listed, Plan, PlanError};
 pub use probe::{Outcome, Probe, Stop};

@@ -55,9 +55,10 @@ mod watch;
 pub use emulator::Emulator;
 pub use error::Error;
 pub use launcher::{Launcher, Resume};
+pub use merge::is_bad;
 pub use options::{Isolation, Options};
-pub use outputs::{Outputs, standard_output};
-pub use review::Review;
+pub use outputs::Outputs;
+pub use review::{Review, exit_status};
 pub use supervisor::Supervisor;
 #[cfg(unix)]
 pub use system::Watchdog;

@@ -262,13 +262,7 @@ impl<'a> Merger<'a> {
                 writer.retry(id, first.outcome.as_str(), first.value, &first.detail)
             });
         }
-        if first.is_some() || matches!(outcome, Outcome::Fail | Outcome::Crash | Outcome::Lost) {
-            self.was_bad |= match Kind::of(id) {
-                Kind::Ordinary => true,
-                Kind::SelfTest { .. } => first.is_some() || outcome != Outcome::Crash,
-                Kind::Sweep { .. } => false,
-            };
-        }
+        self.was_bad |= is_bad(id, outcome, first.is_some());
         match &mut self.section {
             Some((_, tally)) => tally.record(outcome),
             None => self.tally.record(outcome),
@@ -319,6 +313,17 @@ impl Observer for Merger<'_> {
         self.send()?;
         self.failure.take().map_or(Ok(mem::take(&mut self.pace)), Err)
     }
+}
+
+/// Whether a check with this outcome makes a run's exit status 1. The self-test is meant to crash,
+/// and a sweep only observes.
+pub fn is_bad(id: &str, outcome: Outcome, was_retried: bool) -> bool {
+    (was_retried || matches!(outcome, Outcome::Fail | Outcome::Crash | Outcome::Lost))
+        && match Kind::of(id) {
+            Kind::Ordinary => true,
+            Kind::SelfTest { .. } => was_retried || outcome != Outcome::Crash,
+            Kind::Sweep { .. } => false,
+        }
 }
 
 fn append(records: &mut Vec<u8>, text: &str) {

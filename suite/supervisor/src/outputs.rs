@@ -49,7 +49,7 @@ pub(crate) fn refuse_to_replace(
 }
 
 /// A handle of its own on standard output, with no lock and no buffer.
-pub fn standard_output() -> io::Result<File> {
+fn standard_output() -> io::Result<File> {
     #[cfg(unix)]
     let copy = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned();
     #[cfg(windows)]

@@ -58,6 +58,14 @@ impl<'a> Review<'a> {
     }
 }
 
+/// The exit status of a run and of its review, whose verdict stands for any run that ended.
+pub fn exit_status(run: Result<u8, Error>, verdict: Option<u8>) -> Result<u8, Error> {
+    match (run, verdict) {
+        (Ok(_) | Err(Error::NothingAttempted), Some(verdict)) => Ok(verdict),
+        (run, _) => run,
+    }
+}
+
 fn read_baseline(options: &Options) -> Result<Option<(Run, AllowList)>, Error> {
     let Some(path) = &options.baseline else { return Ok(None) };
     let run = Run::open(path).map_err(|error| Error::named("read the baseline", path, error))?;

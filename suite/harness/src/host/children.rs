@@ -92,7 +92,7 @@ impl<'a> Children<'a> {
                 }
                 libc::pthread_sigmask(libc::SIG_SETMASK, &self.mask, ptr::null_mut());
             }
-            super::exit_status(serve(self.plan, &ring, reader, supervisor))
+            super::or_complain(serve(self.plan, &ring, reader, supervisor))
         })?;
         ring.keep_from_children();
         Ok(Spare { child: Child { pid, ring, status: None }, instructions, known })

@@ -5,7 +5,7 @@
 use std::ffi::CStr;
 
 use faultpad_report::WriteError;
-use faultpad_supervisor::{Error, Outputs};
+use faultpad_supervisor::{Error, Outputs, exit_status};
 
 use super::process::{self, Unforked, complain};
 use super::{CANNOT_RUN, Result, Reviewer};
@@ -23,10 +23,13 @@ pub fn run(
     let outcome = plan.run(Launch { no_guard, ..Launch::default() }, &mut sink);
     let verdict = reviewer.and_then(Reviewer::finish);
     match outcome {
-        Ok(summary) if summary.attempted > 0 => {
-            process::leave(verdict.unwrap_or(summary.exit_status()))
+        Ok(summary) => {
+            let status = (summary.attempted > 0).then_some(summary.exit_status());
+            match exit_status(status.ok_or(Error::NothingAttempted), verdict) {
+                Ok(status) => process::leave(status),
+                Err(error) => complain(error),
+            }
         }
-        Ok(_) => complain(Error::NothingAttempted),
         // Its `Display` allocates.
         Err(RunError::Write(WriteError::Os(errno))) => {
             let mut text = [0; 128];

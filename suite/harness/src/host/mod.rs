@@ -2,6 +2,7 @@
 
 mod children;
 mod in_process;
+mod libtest;
 mod process;
 mod reviewer;
 mod ring;
@@ -20,6 +21,7 @@ use faultpad_supervisor::{Isolation, Limits, Outputs, Review, Supervisor};
 
 use crate::{Extras, Plan, Suite};
 use children::Children;
+pub use libtest::test_main;
 use reviewer::Reviewer;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -57,10 +59,10 @@ pub fn main(suite: &'static Suite) -> ExitCode {
 /// Like [`main`], for a program that parses its own command line, with [`Options`] flattened into
 /// it. `rerun` is the command that the terminal view suggests, if that is not `faultpad run`.
 pub fn run_with(suite: &'static Suite, options: &Options, rerun: Option<String>) -> ExitCode {
-    exit_status(run(suite, options, rerun)).into()
+    or_complain(run(suite, options, rerun)).into()
 }
 
-fn exit_status(outcome: Result<u8>) -> u8 {
+fn or_complain(outcome: Result<u8>) -> u8 {
     outcome.unwrap_or_else(|error| {
         process::complain(error);
         CANNOT_RUN
@@ -71,7 +73,7 @@ fn run(suite: &'static Suite, options: &Options, rerun: Option<String>) -> Resul
     let extras = Extras { self_test: options.self_test, sweep: options.sweep };
     let plan = Plan::new(suite, extras, options.filters.iter().map(String::as_str))?;
     if options.list {
-        return print_list(|out| plan.list(|check| writeln!(out, "{check}")));
+        return print(|out| plan.list(|check| writeln!(out, "{check}")));
     }
     let review = Review::prepare(options, rerun)?;
     let outputs = Outputs::open(options)?;
@@ -79,9 +81,10 @@ fn run(suite: &'static Suite, options: &Options, rerun: Option<String>) -> Resul
     execute(&plan, &options.isolation, outputs, reviewer.transpose()?)
 }
 
-fn print_list(print: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<u8> {
+/// Prints a list, as far as its reader wants it.
+fn print(list: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<u8> {
     let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
-    match print(&mut out).and_then(|()| out.flush()) {
+    match list(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(std::format!("cannot write the list: {error}").into())
         }
@@ -106,5 +109,5 @@ fn execute(
     let status = Supervisor::start(children, limits).and_then(|it| it.run(&mut outputs));
     let verdict = reviewer.and_then(Reviewer::finish);
     faultpad_supervisor::obey_interrupt();
-    Ok(status.map(|status| verdict.unwrap_or(status))?)
+    Ok(faultpad_supervisor::exit_status(status, verdict)?)
 }

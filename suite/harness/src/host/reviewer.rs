@@ -27,7 +27,7 @@ impl Reviewer {
                 libc::close(ours.as_raw_fd());
                 libc::signal(libc::SIGINT, libc::SIG_IGN);
             }
-            let status = super::exit_status(review(&theirs).map(|it| it.unwrap_or(NO_VERDICT)));
+            let status = super::or_complain(review(&theirs).map(|it| it.unwrap_or(NO_VERDICT)));
             (&theirs).write_all(&[status]).map_or(CANNOT_RUN, |()| 0)
         };
         // A grandchild, so that a check that waits for all its children does not wait for it.

@@ -39,7 +39,8 @@ impl Ring {
         let (access, flags) =
             (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED | libc::MAP_ANONYMOUS);
         // SAFETY: a new anonymous mapping disturbs nothing.
-        let start = unsafe { libc::mmap(ptr::null_mut(), size_of::<Shared>(), access, flags, -1, 0) };
+        let start =
+            unsafe { libc::mmap(ptr::null_mut(), size_of::<Shared>(), access, flags, -1, 0) };
         let shared = NonNull::new(start.cast()).filter(|_| start != libc::MAP_FAILED);
         Ok(Self { shared: shared.ok_or_else(io::Error::last_os_error)?, position: 0 })
     }

@@ -14,7 +14,7 @@ use faultpad_report::text::{Plain, shell_word};
 
 use crate::options::seconds;
 use crate::outputs::refuse_to_replace;
-use crate::{Error, Limits, Options, Outputs, Review, Supervisor};
+use crate::{Error, Limits, Options, Outputs, Review, Supervisor, exit_status};
 use application::Application;
 use process::Processes;
 
@@ -60,8 +60,7 @@ impl Emulator {
             let reviewer = scope.spawn(|| review.follow(records));
             let status = supervise(supervisor, options, outputs);
             let verdict = reviewer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            let status = status?;
-            Ok(verdict?.unwrap_or(status))
+            exit_status(status, verdict?)
         })
     }
 

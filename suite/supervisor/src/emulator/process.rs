@@ -7,7 +7,7 @@ use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use faultpad_report::read::{Event, Record, Scanner};
 
@@ -18,9 +18,9 @@ use crate::{Error, Launcher, Resume};
 const LOG_LINES: usize = 20;
 const LOG_LINE_BYTES: usize = 500;
 
-/// How many polls may find the streams still open after the emulator has exited. A filter behind
+/// How long the streams are read if they stay open after the emulator has exited. A filter behind
 /// it may have more to pass on, but a helper that it left running never closes them.
-const POLLS_AFTER_EXIT: u32 = 50;
+const WAIT_AFTER_EXIT: Duration = Duration::from_millis(500);
 
 /// Which stream, and what came from it.
 type Piece = (usize, Vec<u8>);
@@ -42,7 +42,7 @@ struct Running {
     primary: Option<usize>,
     /// The other one brought it too: the emulator logs everything twice.
     is_mirrored: bool,
-    polls_after_exit: u32,
+    waited_after_exit: Duration,
 }
 
 impl<'a> Processes<'a> {
@@ -75,7 +75,8 @@ impl Launcher for Processes<'_> {
     fn launch(&mut self, resume: &Resume) -> Result<(), Error> {
         self.application.prepare(resume)?;
         let child = self.watchdog.spawn(self.command());
-        let child = child.map_err(|error| Error::named("run", Path::new(&self.command[0]), error))?;
+        let child =
+            child.map_err(|error| Error::named("run", Path::new(&self.command[0]), error))?;
         let (sender, pieces) = sync_channel(16);
         self.log.clear();
         let running = self.running.insert(Running {
@@ -84,7 +85,7 @@ impl Launcher for Processes<'_> {
             scanners: Default::default(),
             primary: None,
             is_mirrored: false,
-            polls_after_exit: 0,
+            waited_after_exit: Duration::ZERO,
         });
         forward(0, running.child.stdout.take(), sender.clone())?;
         Ok(forward(1, running.child.stderr.take(), sender)?)
@@ -96,25 +97,17 @@ impl Launcher for Processes<'_> {
         each: &mut dyn FnMut(Event<'_>),
     ) -> io::Result<Option<ExitStatus>> {
         let Some(running) = &mut self.running else { return Ok(Some(ExitStatus::default())) };
-        let status = running.child.try_wait()?;
+        let (start, status) = (Instant::now(), running.child.try_wait()?);
         match running.pieces.recv_timeout(patience) {
-            Ok((stream, bytes)) => {
-                running.scan(stream, &bytes, &mut self.log, each);
-                return Ok(None);
-            }
-            Err(RecvTimeoutError::Timeout) => {
-                running.polls_after_exit += u32::from(status.is_some());
-                if running.polls_after_exit < POLLS_AFTER_EXIT {
-                    return Ok(None);
-                }
-            }
-            Err(RecvTimeoutError::Disconnected) if status.is_none() => {
-                std::thread::sleep(patience / 10);
-                return Ok(None);
-            }
-            Err(RecvTimeoutError::Disconnected) => {}
+            Ok((stream, bytes)) => running.scan(stream, &bytes, &mut self.log, each),
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) if status.is_some() => return Ok(status),
+            Err(RecvTimeoutError::Disconnected) => std::thread::sleep(patience / 10),
         }
-        Ok(status)
+        Ok(status.filter(|_| {
+            running.waited_after_exit += start.elapsed().min(patience);
+            running.waited_after_exit >= WAIT_AFTER_EXIT
+        }))
     }
 
     fn stop(&mut self) {
