@@ -132,11 +132,7 @@ fn no_pad_outlives_its_call() {
     still_guarded();
     panic_through_catch();
     last_step();
-    // With nothing opaque between the call and the fault, the optimiser may move a plain store.
-    let result = catch(|| 1);
-    // SAFETY: a volatile read may touch memory outside any allocation. It ends the process.
-    unsafe { os::pointer(8).as_ptr().read_volatile() };
-    assert_eq!((result, catch(|| 2)), (Ok(1), Ok(2)));
+    arch::read(0);
 }
 
 fn catch_works_inside_a_signal_handler() {

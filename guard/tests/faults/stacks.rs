@@ -112,7 +112,7 @@ fn an_overrun_of_the_thread_block_never_hangs() {
                 body();
             });
         };
-        overrun_in_a_fork(start, 16 << 10, 0x41);
+        overrun_in_a_fork(start, 16 << 10, 0); // on other bytes the kernel itself gives up
     }
 }
 
