@@ -4,6 +4,7 @@
 
 use core::ffi::{c_char, c_int, c_void};
 use core::ptr::{self, NonNull};
+use core::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::AcqRel};
 use core::time::Duration;
 
 use faultpad_hal::abi::Abi;
@@ -36,6 +37,23 @@ functions! {
 
 /// A console's default is 64 KiB, and shadPS4's has no guard page.
 const THREAD_STACK_SIZE: usize = 256 * 1024;
+
+/// Detaches the thread once many more have been started. shadPS4 can hand a detached thread's
+/// record to a new thread while the old one, on its way out, still reads it, and then dies.
+///
+/// # Safety
+///
+/// Nobody else joins or detaches the thread.
+unsafe fn detach_later(thread: Opaque) {
+    static WAITING: [AtomicPtr<c_void>; 32] = [const { AtomicPtr::new(ptr::null_mut()) }; 32];
+    static STARTED: AtomicUsize = AtomicUsize::new(0);
+
+    let oldest = WAITING[STARTED.fetch_add(1, AcqRel) % WAITING.len()].swap(thread, AcqRel);
+    if let Some(detach) = DETACH.get().filter(|_| !oldest.is_null()) {
+        // SAFETY: the handle stays valid until it is detached, and it has left the queue.
+        unsafe { detach(oldest) };
+    }
+}
 
 // SAFETY: each method hands on what libkernel gave it, and takes a stub's zero for a failure.
 unsafe impl ProbePlatform for Ps4 {
@@ -85,7 +103,7 @@ unsafe impl ProbePlatform for Ps4 {
             if thread.is_null() {
                 return Err(PlatformError::new("scePthreadCreate is a stub"));
             }
-            DETACH.get().inspect(|detach| _ = detach(thread));
+            detach_later(thread);
         }
         Ok(())
     }
