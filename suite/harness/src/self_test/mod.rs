@@ -51,13 +51,13 @@ fn survived(probe: &Probe) -> Outcome {
     probe.fail("wanted a fault, saw the instruction complete")
 }
 
-/// Mapped once, since the fault would leak it. Code would not do: shadPS4 leaves that writable.
-/// Without memory it is null, which faults as well.
-fn read_only_page() -> usize {
+/// Mapped once, since the fault would leak it. Neither code nor a read-only page would do:
+/// shadPS4 leaves both writable. Without memory it is null, which faults as well.
+fn forbidden_page() -> usize {
     static PAGE: AtomicUsize = AtomicUsize::new(0);
     if PAGE.load(Relaxed) == 0
         && let Ok(mut page) = Mapping::new(ABI.page_size)
-        && page.protect(0..ABI.page_size, Access::Read).is_ok()
+        && page.protect(0..ABI.page_size, Access::None).is_ok()
     {
         PAGE.store(ManuallyDrop::new(page).start().expose_provenance().get(), Relaxed);
     }
@@ -73,7 +73,7 @@ type Way = (&'static str, unsafe fn());
 const WAYS: &[Way] = unsafe {
     &[
         ("null-read", || provoke::read(0)),
-        ("read-only-write", || provoke::write(read_only_page())),
+        ("forbidden-write", || provoke::write(forbidden_page())),
         ("null-call", || provoke::call(0)),
         ("non-canonical-read", || provoke::read(0x00A5_A5A5_A5A5_A5A0)),
         ("illegal-instruction", provoke::illegal_instruction),
