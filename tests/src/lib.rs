@@ -10,37 +10,24 @@ use std::time::Duration;
 pub use assert_cmd::Command;
 
 /// The Cargo profile that matches the running test or benchmark.
-pub const PROFILE: &str = if cfg!(debug_assertions) {
-    "dev"
-} else {
-    "release"
-};
+pub const PROFILE: &str = if cfg!(debug_assertions) { "dev" } else { "release" };
 
 /// The root of the checkout.
 pub fn workspace() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .parent()
-        .expect("tests/ lies in the workspace")
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("tests/ lies in the workspace")
 }
 
 /// Runs `cargo build` with these arguments, once per process, and gives the last artifact's files.
 pub fn build(arguments: &[&str]) -> Vec<PathBuf> {
     static BUILT: Mutex<BTreeMap<String, Vec<PathBuf>>> = Mutex::new(BTreeMap::new());
     let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
-    built
-        .entry(arguments.join(" "))
-        .or_insert_with(|| cargo_build(arguments))
-        .clone()
+    built.entry(arguments.join(" ")).or_insert_with(|| cargo_build(arguments)).clone()
 }
 
 fn cargo_build(arguments: &[&str]) -> Vec<PathBuf> {
     let output = std::process::Command::new(env!("CARGO"))
         .current_dir(workspace())
-        .args([
-            "build",
-            "--quiet",
-            "--message-format=json-render-diagnostics",
-        ])
+        .args(["build", "--quiet", "--message-format=json-render-diagnostics"])
         .args(arguments)
         .stderr(Stdio::inherit())
         .output()

@@ -1,0 +1,15 @@
+//! The `printf` and `scanf` families, on strings.
+
+mod printing;
+mod scanning;
+
+use faultpad_harness::Section;
+
+use super::joined;
+
+pub static SECTION: Section = Section::new(
+    "038-format",
+    "Formatting and scanning",
+    "Conversions, flags and variadic arguments",
+    &joined!(printing::CHECKS, scanning::CHECKS),
+);
