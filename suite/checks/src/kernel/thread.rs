@@ -9,7 +9,7 @@ functions! {
         pub fn pthread_create(
             thread: &mut Thread, attributes: Option<&Opaque>, entry: Entry, argument: usize,
         ) -> c_int;
-        fn pthread_join(thread: Thread, value: Option<&mut usize>) -> c_int;
+        pub fn pthread_join(thread: Thread, value: Option<&mut usize>) -> c_int;
         fn pthread_detach(thread: Thread) -> c_int;
         fn pthread_exit(value: usize) -> usize;
         pub fn pthread_self() -> Thread;
@@ -125,7 +125,7 @@ pub fn as_entry<F: Fn() -> usize + Sync + 'static>(body: F) -> (Entry, usize) {
         // SAFETY: this is the lasting value below.
         unsafe { (*core::ptr::with_exposed_provenance::<F>(body))() }
     }
-    (entry::<F>, core::ptr::from_ref(lasting(body)).expose_provenance())
+    (entry::<F>, address_of(lasting(body)))
 }
 
 /// # Safety

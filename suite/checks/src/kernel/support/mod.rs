@@ -1,6 +1,7 @@
 //! What the kernel's sections share.
 
 mod expect;
+mod locks;
 mod objects;
 mod scene;
 
@@ -13,7 +14,13 @@ pub use faultpad_harness::{ABI, Check, Outcome, Section, functions};
 
 pub(crate) use expect::must;
 pub use expect::{MOMENT, MOMENT_IN_MICROSECONDS, SOON, or_errno, sce_error};
-pub use objects::{Opaque, Timespec, counter, faults, lasting, opaque, peek, poke};
+pub use locks::{
+    Method, excludes, held_until, initialised, keeps, tried_elsewhere, waits_for_unlock,
+};
+pub use objects::{
+    Opaque, Timespec, address_of, counter, faults, field_in, lasting, lasting_copy, opaque, peek,
+    poke, stack_address,
+};
 pub use scene::{Scene, check};
 
 /// Far above any limit on open files.

@@ -11,25 +11,34 @@ use faultpad_harness::{Mapping, faultpad};
 
 /// Moves a value to memory that is never reused, since a thread may outlive its check.
 pub fn lasting<T: Sync>(value: T) -> &'static T {
-    const COUNT: usize = 1024;
-    static ARENA: [Opaque; COUNT] = [const { Opaque::new() }; COUNT];
-    static USED: AtomicUsize = AtomicUsize::new(0);
     const { assert!(align_of::<T>() <= align_of::<Opaque>()) };
-
-    let size = size_of::<T>().next_multiple_of(align_of::<Opaque>());
-    let offset = USED.fetch_add(size, Relaxed);
-    // SAFETY: either place is aligned, large enough, writable, and given out only this once.
+    let place = reserve(size_of::<T>()).cast::<T>();
+    // SAFETY: the place is fit for the value, and is ours for ever.
     unsafe {
-        let place = if offset + size <= size_of_val(&ARENA) {
-            ARENA.as_ptr().byte_add(offset).cast_mut().cast::<T>()
-        } else {
-            // Only a process that runs the suite several times comes here.
-            let mapping = Mapping::new(size).expect("memory for a check's objects");
-            ManuallyDrop::new(mapping).start().as_ptr().cast()
-        };
         place.write(value);
         &*place
     }
+}
+
+/// Like [`lasting`], for bytes.
+pub fn lasting_copy(bytes: &[u8]) -> &'static [u8] {
+    // SAFETY: the place is zeroed, and is ours for ever.
+    let copy = unsafe { core::slice::from_raw_parts_mut(reserve(bytes.len()), bytes.len()) };
+    copy.copy_from_slice(bytes);
+    copy
+}
+
+fn reserve(size: usize) -> *mut u8 {
+    static ARENA: [Opaque; 2048] = [const { Opaque::new() }; _];
+    static USED: AtomicUsize = AtomicUsize::new(0);
+
+    let size = size.next_multiple_of(align_of::<Opaque>());
+    let offset = USED.fetch_add(size, Relaxed);
+    if offset + size <= size_of_val(&ARENA) {
+        return ARENA.as_ptr().cast::<u8>().cast_mut().wrapping_add(offset);
+    }
+    // Only a process that runs the suite several times comes here.
+    ManuallyDrop::new(Mapping::new(size).expect("memory for a check's objects")).start().as_ptr()
 }
 
 /// A lasting counter, at 0.
@@ -55,11 +64,8 @@ impl Opaque {
     }
 
     pub fn get(&self, field: Field) -> usize {
-        let mut bytes = [0; 8];
         // SAFETY: no call is using the object.
-        let object = unsafe { &*self.0.get() };
-        bytes[..field.size].copy_from_slice(&object[field.offset..][..field.size]);
-        usize::from_le_bytes(bytes)
+        field_in(unsafe { &*self.0.get() }, field).expect("every field lies within the room")
     }
 
     pub fn set(&self, field: Field, value: usize) {
@@ -74,6 +80,13 @@ impl Opaque {
     }
 }
 
+/// A field of the struct that these bytes begin, if they are enough.
+pub fn field_in(record: &[u8], field: Field) -> Option<usize> {
+    let mut bytes = [0; 8];
+    bytes[..field.size].copy_from_slice(record.get(field.offset..field.offset + field.size)?);
+    Some(usize::from_le_bytes(bytes))
+}
+
 /// `struct timespec`, which is the same on every 64-bit platform.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -85,6 +98,9 @@ pub struct Timespec {
 impl Timespec {
     /// A time whose nanoseconds are one past their range.
     pub const MALFORMED: Self = Self { seconds: 0, nanoseconds: 1_000_000_000 };
+
+    /// A deadline that has passed.
+    pub const LONG_AGO: Self = Self { seconds: 1, nanoseconds: 0 };
 
     pub fn of(duration: Duration) -> Self {
         Self::default().plus(duration)
@@ -121,4 +137,16 @@ pub unsafe fn poke(address: usize, byte: u8) {
 pub unsafe fn faults<T>(access: impl FnOnce() -> T) -> bool {
     // SAFETY: the caller's promise.
     unsafe { faultpad::catch(access) }.is_err()
+}
+
+/// An address that C may hand back.
+pub fn address_of<T>(value: &T) -> usize {
+    ptr::from_ref(value).expose_provenance()
+}
+
+/// Where the caller's stack is.
+#[inline(never)]
+pub fn stack_address() -> usize {
+    let local = 0u8;
+    address_of(core::hint::black_box(&local))
 }

@@ -1,0 +1,172 @@
+//! Mutexes of each type.
+
+use super::support::*;
+use super::time::times_out;
+
+functions! {
+    import "libkernel" {
+        fn pthread_mutex_init(mutex: &Opaque, attributes: Option<&Opaque>) -> c_int;
+        fn pthread_mutex_destroy(mutex: &Opaque) -> c_int;
+        pub fn pthread_mutex_lock(mutex: &Opaque) -> c_int;
+        pub fn pthread_mutex_trylock(mutex: &Opaque) -> c_int;
+        fn pthread_mutex_timedlock(mutex: &Opaque, deadline: &Timespec) -> c_int;
+        pub fn pthread_mutex_unlock(mutex: &Opaque) -> c_int;
+        fn pthread_mutexattr_init(attributes: &Opaque) -> c_int;
+        fn pthread_mutexattr_destroy(attributes: &Opaque) -> c_int;
+        fn pthread_mutexattr_settype(attributes: &Opaque, kind: c_int) -> c_int;
+        fn pthread_mutexattr_gettype(attributes: &Opaque, kind: &mut c_int) -> c_int;
+        fn pthread_mutexattr_setprotocol(attributes: &Opaque, protocol: c_int) -> c_int;
+        fn pthread_mutexattr_getprotocol(attributes: &Opaque, protocol: &mut c_int) -> c_int;
+    }
+}
+
+const NORMAL: c_int = ABI.PTHREAD_MUTEX_NORMAL;
+const RECURSIVE: c_int = ABI.PTHREAD_MUTEX_RECURSIVE;
+pub const ERROR_CHECKING: c_int = ABI.PTHREAD_MUTEX_ERRORCHECK;
+
+pub static SECTION: Section =
+    Section::new("011-mutex", "Mutexes", "Each type excludes, counts or complains", CHECKS);
+
+// SAFETY: the bodies own nothing, and every object is lasting.
+const CHECKS: &[Check] = unsafe {
+    &[
+        check("lock-holds-until-unlock", &pthread_mutex_lock, Spec, |probe| {
+            let mutex = opaque();
+            must!(probe, pthread_mutex_init(mutex, None));
+            probe.defer(|| pthread_mutex_destroy(mutex));
+            must!(probe, pthread_mutex_lock(mutex));
+            is_held_until_unlocked(probe, mutex)
+        }),
+        check("static-initialiser-needs-no-init", &pthread_mutex_lock, Spec, |probe| {
+            let mutex = opaque();
+            probe.defer(|| pthread_mutex_destroy(mutex));
+            must!(probe, pthread_mutex_lock(mutex));
+            is_held_until_unlocked(probe, mutex)
+        }),
+        check("trylock-takes-a-free-mutex", &pthread_mutex_trylock, Spec, |probe| {
+            let mutex = mutex(probe, NORMAL)?;
+            must!(probe, pthread_mutex_trylock(mutex));
+            is_held_until_unlocked(probe, mutex)
+        }),
+        check("normal-refuses-its-owners-trylock", &pthread_mutex_trylock, Spec, |probe| {
+            holding(probe, NORMAL, |mutex| {
+                probe.status("the second try", pthread_mutex_trylock(mutex), ABI.EBUSY)
+            })
+        }),
+        check("unlock-releases-a-waiter", &pthread_mutex_unlock, Spec, |probe| {
+            let mutex = mutex(probe, NORMAL)?;
+            must!(probe, pthread_mutex_lock(mutex));
+            waits_for_unlock(probe, mutex, &pthread_mutex_lock, &pthread_mutex_unlock)
+        }),
+        check("contended-lock-loses-no-update", &pthread_mutex_lock, Spec, |probe| {
+            let mutex = mutex(probe, NORMAL)?;
+            excludes(probe, || pthread_mutex_lock(mutex), || pthread_mutex_unlock(mutex))
+        }),
+        check("recursive-counts-its-locks", &pthread_mutex_unlock, Spec, |probe| {
+            let mutex = mutex(probe, RECURSIVE)?;
+            must!(probe, pthread_mutex_lock(mutex));
+            must!(probe, pthread_mutex_lock(mutex));
+            must!(probe, pthread_mutex_unlock(mutex));
+            is_held_until_unlocked(probe, mutex)
+        }),
+        check("recursive-counts-a-trylock", &pthread_mutex_trylock, Spec, |probe| {
+            let mutex = mutex(probe, RECURSIVE)?;
+            must!(probe, pthread_mutex_lock(mutex));
+            must!(probe, pthread_mutex_trylock(mutex));
+            must!(probe, pthread_mutex_unlock(mutex));
+            is_held_until_unlocked(probe, mutex)
+        }),
+        check("recursive-refuses-a-strangers-unlock", &pthread_mutex_unlock, Spec, |probe| {
+            holding(probe, RECURSIVE, |mutex| {
+                let status = probe.elsewhere(|| pthread_mutex_unlock(mutex))?;
+                probe.status("another thread's unlock", status, ABI.EPERM)
+            })
+        }),
+        check("error-checking-refuses-a-relock", &pthread_mutex_lock, Spec, |probe| {
+            holding(probe, ERROR_CHECKING, |mutex| {
+                probe.status("the second lock", pthread_mutex_lock(mutex), ABI.EDEADLK)
+            })
+        }),
+        check("error-checking-refuses-a-spare-unlock", &pthread_mutex_unlock, Spec, |probe| {
+            let mutex = mutex(probe, ERROR_CHECKING)?;
+            probe.status("unlocking a free mutex", pthread_mutex_unlock(mutex), ABI.EPERM)
+        }),
+        check("error-checking-refuses-a-strangers-unlock", &pthread_mutex_unlock, Spec, |probe| {
+            holding(probe, ERROR_CHECKING, |mutex| {
+                let status = probe.elsewhere(|| pthread_mutex_unlock(mutex))?;
+                probe.status("another thread's unlock", status, ABI.EPERM)
+            })
+        }),
+        check("timed-lock-times-out", &pthread_mutex_timedlock, Spec, |probe| {
+            holding(probe, NORMAL, |mutex| {
+                times_out(probe, ABI.CLOCK_REALTIME, |end| {
+                    probe.elsewhere(move || pthread_mutex_timedlock(mutex, &end))
+                })
+            })
+        }),
+        check("timed-lock-takes-a-free-mutex-late", &pthread_mutex_timedlock, Spec, |probe| {
+            let mutex = mutex(probe, NORMAL)?;
+            must!(probe, pthread_mutex_timedlock(mutex, &Timespec::LONG_AGO));
+            is_held_until_unlocked(probe, mutex)
+        }),
+        check("timed-lock-refuses-a-malformed-time", &pthread_mutex_timedlock, Spec, |probe| {
+            holding(probe, NORMAL, |mutex| {
+                let lock = || pthread_mutex_timedlock(mutex, &Timespec::MALFORMED);
+                probe.status("the timed lock", probe.elsewhere(lock)?, ABI.EINVAL)
+            })
+        }),
+        check("held-mutex-cannot-be-destroyed", &pthread_mutex_destroy, Derived, |probe| {
+            holding(probe, NORMAL, |mutex| {
+                probe.status("destroying it", pthread_mutex_destroy(mutex), ABI.EBUSY)
+            })
+        }),
+        check("attributes-keep-the-type", &pthread_mutexattr_gettype, Spec, |probe| {
+            let (set, get) = (&pthread_mutexattr_settype, &pthread_mutexattr_gettype);
+            keeps(probe, attributes(probe)?, set, get, [RECURSIVE, ERROR_CHECKING, NORMAL])
+        }),
+        check("attributes-refuse-an-unknown-type", &pthread_mutexattr_settype, Spec, |probe| {
+            probe.status("type 99", pthread_mutexattr_settype(attributes(probe)?, 99), ABI.EINVAL)
+        }),
+        check("attributes-keep-the-protocol", &pthread_mutexattr_getprotocol, Spec, |probe| {
+            let (set, get) = (&pthread_mutexattr_setprotocol, &pthread_mutexattr_getprotocol);
+            let protocols = [ABI.PTHREAD_PRIO_INHERIT, ABI.PTHREAD_PRIO_NONE];
+            keeps(probe, attributes(probe)?, set, get, protocols)
+        }),
+    ]
+};
+
+fn attributes(probe: &Scene<'_>) -> Outcome<&'static Opaque> {
+    initialised(probe, &pthread_mutexattr_init, &pthread_mutexattr_destroy)
+}
+
+/// A mutex of one type, destroyed when the check ends.
+pub fn mutex(probe: &Scene<'_>, kind: c_int) -> Outcome<&'static Opaque> {
+    let (attributes, mutex) = (attributes(probe)?, opaque());
+    // SAFETY: both objects are lasting.
+    unsafe {
+        must!(probe, pthread_mutexattr_settype(attributes, kind));
+        must!(probe, pthread_mutex_init(mutex, Some(attributes)));
+        probe.defer(|| pthread_mutex_destroy(mutex));
+    }
+    Ok(mutex)
+}
+
+/// Runs `body` with a new mutex locked.
+pub fn holding(
+    probe: &Scene<'_>,
+    kind: c_int,
+    body: impl FnOnce(&'static Opaque) -> Outcome,
+) -> Outcome {
+    let mutex = mutex(probe, kind)?;
+    // SAFETY: the mutex is initialised.
+    unsafe {
+        must!(probe, pthread_mutex_lock(mutex));
+        let outcome = body(mutex);
+        must!(probe, pthread_mutex_unlock(mutex));
+        outcome
+    }
+}
+
+fn is_held_until_unlocked(probe: &Scene<'_>, mutex: &'static Opaque) -> Outcome {
+    held_until(probe, mutex, (&pthread_mutex_trylock, ABI.EBUSY), &pthread_mutex_unlock)
+}

@@ -1,0 +1,221 @@
+//! A check's private folder, and the files and descriptors in it.
+
+use core::fmt::Write;
+
+use super::process::getpid;
+use super::support::*;
+
+functions! {
+    import "libkernel" {
+        pub fn open(path: Path, flags: c_int, ...) -> c_int;
+        pub fn close(file: c_int) -> c_int;
+        pub fn read(file: c_int, buffer: *mut u8, length: usize) -> isize;
+        pub fn write(file: c_int, bytes: *const u8, length: usize) -> isize;
+        pub fn lseek(file: c_int, offset: i64, whence: c_int) -> i64;
+        pub fn stat(path: Path, status: &Opaque) -> c_int;
+        pub fn mkdir(path: Path, mode: c_uint) -> c_int;
+        pub fn rmdir(path: Path) -> c_int;
+        pub fn unlink(path: Path) -> c_int;
+    }
+    lookup "libSceLibcInternal" {
+        fn getenv(name: *const c_char) -> *const c_char;
+    }
+}
+
+/// A lasting C string.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Path(*const c_char);
+
+// SAFETY: the string never changes.
+unsafe impl Sync for Path {}
+
+pub const PRIVATE: c_uint = 0o700;
+const PATH_MAX: usize = 4096;
+
+/// An empty folder that only this check uses. It is removed when the check ends.
+#[derive(Clone, Copy)]
+pub struct Scratch<'a> {
+    probe: &'a Scene<'a>,
+    folder: &'static CStr,
+}
+
+impl<'a> Scratch<'a> {
+    pub fn new(probe: &'a Scene<'a>) -> Outcome<Self> {
+        // SAFETY: each path is a C string, and only a folder that this call made is removed.
+        unsafe {
+            // A name is taken only if a process with this id died, or by someone hostile.
+            for attempt in 0..1000 {
+                let mut name = heapless::String::<40>::new();
+                write!(name, "faultpad-{}-{attempt}", getpid()).expect("two numbers fit");
+                let scratch = Self { probe, folder: joined(probe, parent(), &name)? };
+                let folder = scratch.root();
+                match or_errno(mkdir(folder, PRIVATE)) {
+                    0 => {
+                        probe.defer(move || rmdir(folder));
+                        return scratch.is_a(folder, ABI.S_IFDIR).map(|()| scratch);
+                    }
+                    error if error == ABI.EEXIST => {}
+                    error => {
+                        let name = ABI.error_name(error).unwrap_or("an unknown error");
+                        return probe.skip(format_args!("no folder in {:?}: {name}", parent()));
+                    }
+                }
+            }
+        }
+        probe.skip(format_args!("no free name for a folder in {:?}", parent()))
+    }
+
+    pub fn root(self) -> Path {
+        Path(self.folder.as_ptr())
+    }
+
+    /// A name in the folder. Whatever has it when the check ends is removed.
+    pub fn path(self, name: &str) -> Outcome<Path> {
+        let path = Path(joined(self.probe, self.folder, name)?.as_ptr());
+        // SAFETY: the path is a C string, in the check's own folder.
+        self.probe.defer(move || unsafe { rmdir(path) == 0 || unlink(path) == 0 });
+        Ok(path)
+    }
+
+    /// Makes a file with these contents.
+    pub fn file(self, name: &str, contents: &[u8]) -> Outcome<Path> {
+        let path = self.path(name)?;
+        let file = Descriptor::open(self.probe, path, ABI.O_WRONLY | ABI.O_CREAT)?;
+        file.put(contents)?;
+        file.close()?;
+        Ok(path)
+    }
+
+    /// Makes a folder.
+    pub fn subfolder(self, name: &str) -> Outcome<Path> {
+        let (probe, path) = (self.probe, self.path(name)?);
+        // SAFETY: the path is a C string.
+        unsafe { must!(probe, mkdir(path, PRIVATE)) };
+        Ok(path)
+    }
+
+    pub fn status(self, path: Path) -> Outcome<&'static Opaque> {
+        let (probe, status) = (self.probe, opaque());
+        // SAFETY: it writes only `status`.
+        unsafe { must!(probe, stat(path, status)) };
+        Ok(status)
+    }
+
+    pub fn is_a(self, path: Path, kind: c_int) -> Outcome {
+        let mode = self.status(path)?.get(ABI.st_mode) as c_int;
+        self.probe.equal("the type in stat's mode", mode & ABI.S_IFMT, kind)
+    }
+
+    pub fn is_missing(self, path: Path) -> Outcome {
+        // SAFETY: it writes only the new object.
+        self.probe.refuses("stat of the old name", ABI.ENOENT, || unsafe { stat(path, opaque()) })
+    }
+}
+
+/// The whole file must be these bytes.
+pub fn holds(probe: &Scene<'_>, path: Path, wanted: &[u8]) -> Outcome {
+    Descriptor::open(probe, path, ABI.O_RDONLY)?.yields(wanted)
+}
+
+/// A new file with these contents, opened at its start.
+pub fn opened<'a>(
+    probe: &'a Scene<'a>,
+    contents: &[u8],
+    flags: c_int,
+) -> Outcome<(Descriptor<'a>, Path)> {
+    let path = Scratch::new(probe)?.file("file", contents)?;
+    Ok((Descriptor::open(probe, path, flags)?, path))
+}
+
+fn parent() -> &'static CStr {
+    // SAFETY: the name and the value are C strings, and no check changes the environment.
+    let chosen = ABI.temporary_folder_variable.and_then(|name| unsafe {
+        let value = getenv(name.as_ptr());
+        (!value.is_null()).then(|| CStr::from_ptr(value))
+    });
+    chosen.filter(|folder| !folder.is_empty()).unwrap_or(ABI.temporary_folder)
+}
+
+fn joined(probe: &Scene<'_>, folder: &CStr, name: &str) -> Outcome<&'static CStr> {
+    let mut path = heapless::Vec::<u8, PATH_MAX>::new();
+    for part in [folder.to_bytes(), b"/", name.as_bytes(), b"\0"] {
+        path.extend_from_slice(part).or_else(|_| probe.skip("the scratch path is too long"))?;
+    }
+    Ok(CStr::from_bytes_with_nul(lasting_copy(&path)).expect("no part holds a NUL"))
+}
+
+/// An open descriptor, which is closed when the check ends if not before.
+#[derive(Clone, Copy)]
+pub struct Descriptor<'a> {
+    pub number: c_int,
+    probe: &'a Scene<'a>,
+    closes: &'static AtomicUsize,
+}
+
+impl<'a> Descriptor<'a> {
+    pub fn open(probe: &'a Scene<'a>, path: Path, flags: c_int) -> Outcome<Self> {
+        // SAFETY: the path is a C string.
+        Self::from_call(probe, "open", || unsafe { open(path, flags, 0o600) })
+    }
+
+    /// Takes on the descriptor that a call gives.
+    pub fn from_call(
+        probe: &'a Scene<'a>,
+        what: &str,
+        call: impl FnOnce() -> c_int,
+    ) -> Outcome<Self> {
+        let (number, closes) = (probe.succeeds(what, call)?, counter());
+        // A stub's 0 is the standard input, which is not ours to use or close.
+        probe.within(format_args!("the descriptor from {what}"), number, 3..)?;
+        // SAFETY: the descriptor is the check's own, and is closed only once.
+        probe.defer(move || closes.load(SeqCst) == 0 && unsafe { close(number) } == 0);
+        Ok(Self { number, probe, closes })
+    }
+
+    pub fn close(self) -> Outcome {
+        self.closes.fetch_add(1, SeqCst);
+        // SAFETY: the descriptor is the check's own.
+        self.probe.completes("close", || unsafe { close(self.number) })
+    }
+
+    pub fn put(self, bytes: &[u8]) -> Outcome {
+        // SAFETY: the pointer and the length describe `bytes`.
+        let call = || unsafe { write(self.number, bytes.as_ptr(), bytes.len()) };
+        let written = self.probe.succeeds("write", call)?;
+        self.probe.equal("the bytes written", written, bytes.len() as isize)
+    }
+
+    /// One read, with room to spare, must give these bytes.
+    pub fn yields(self, wanted: &[u8]) -> Outcome {
+        // SAFETY: the pointer and the length describe the buffer.
+        let call =
+            |buffer: &mut [u8]| unsafe { read(self.number, buffer.as_mut_ptr(), buffer.len()) };
+        reads(self.probe, "read", wanted, call)
+    }
+
+    /// Moves the offset, which must then be `wanted`.
+    pub fn seek(self, offset: i64, whence: c_int, wanted: i64) -> Outcome {
+        // SAFETY: it takes only numbers.
+        let call = || unsafe { lseek(self.number, offset, whence) };
+        self.probe.equal("the offset", self.probe.succeeds("lseek", call)?, wanted)
+    }
+}
+
+/// A call that fills a buffer must give these bytes.
+pub fn reads(
+    probe: &Scene<'_>,
+    what: &str,
+    wanted: &[u8],
+    call: impl FnOnce(&mut [u8]) -> isize,
+) -> Outcome {
+    let mut buffer = [b'?'; 64];
+    let length = probe.succeeds(what, || call(&mut buffer))?;
+    probe.within(format_args!("the result of {what}"), length, 0..=buffer.len() as isize)?;
+    let seen = &buffer[..length as usize];
+    if seen == wanted {
+        return Ok(());
+    }
+    let (wanted, seen) = (wanted.escape_ascii(), seen.escape_ascii());
+    probe.fail(format_args!("the bytes from {what}: wanted \"{wanted}\", saw \"{seen}\""))
+}

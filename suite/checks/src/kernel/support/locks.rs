@@ -1,0 +1,121 @@
+//! What locks and attribute objects of every kind have in common.
+
+use faultpad_harness::{Function, Observed};
+
+use super::*;
+
+/// A function that takes one object, and returns 0 or an error.
+pub type Method = Function<unsafe extern "C" fn(&Opaque) -> c_int>;
+
+/// An object that is destroyed when the check ends.
+pub fn initialised(
+    probe: &Scene<'_>,
+    init: &'static Method,
+    destroy: &'static Method,
+) -> Outcome<&'static Opaque> {
+    let object = opaque();
+    // SAFETY: the object is lasting, and roomy enough for any of them.
+    unsafe {
+        probe.completes(init.subject().name(), || init(object))?;
+        probe.defer(|| destroy(object));
+    }
+    Ok(object)
+}
+
+/// The getter must give back each value that the setter was given.
+pub fn keeps<T: Observed + Copy + From<u8>>(
+    probe: &Scene<'_>,
+    attributes: &Opaque,
+    set: &Function<unsafe extern "C" fn(&Opaque, T) -> c_int>,
+    get: &Function<unsafe extern "C" fn(&Opaque, &mut T) -> c_int>,
+    values: impl IntoIterator<Item = T>,
+) -> Outcome {
+    values.into_iter().try_for_each(|value| {
+        let mut seen = T::from(0xEE);
+        // SAFETY: they touch only the attributes and `seen`.
+        unsafe {
+            probe.completes(set.subject().name(), || set(attributes, value))?;
+            probe.completes(get.subject().name(), || get(attributes, &mut seen))?;
+        }
+        probe.equal("the value read back", seen, value)
+    })
+}
+
+/// Gives the status of an attempt to lock, after unlocking if it succeeded.
+fn undone(status: c_int, unlock: impl FnOnce() -> c_int) -> c_int {
+    if status == 0 { unlock() } else { status }
+}
+
+/// The status of another thread's attempt to take a lock, which it gives back at once.
+pub fn tried_elsewhere(
+    probe: &Scene<'_>,
+    lock: &'static Opaque,
+    attempt: &'static Method,
+    unlock: &'static Method,
+) -> Outcome<c_int> {
+    // SAFETY: the call owns nothing, and the lock is lasting.
+    unsafe { probe.elsewhere(|| undone(attempt(lock), || unlock(lock))) }
+}
+
+/// Another thread's attempt must get the `busy` status until this one has unlocked, and 0 then.
+pub fn held_until(
+    probe: &Scene<'_>,
+    lock: &'static Opaque,
+    (attempt, busy): (&'static Method, c_int),
+    unlock: &'static Method,
+) -> Outcome {
+    let before = tried_elsewhere(probe, lock, attempt, unlock)?;
+    probe.status("another thread's try, while it is held", before, busy)?;
+    // SAFETY: this thread holds the lock.
+    probe.completes(unlock.subject().name(), || unsafe { unlock(lock) })?;
+    let after = tried_elsewhere(probe, lock, attempt, unlock)?;
+    probe.status("another thread's try, once it is free", after, 0)
+}
+
+/// Another thread's call to `take` must block until this one has unlocked.
+pub fn waits_for_unlock(
+    probe: &Scene<'_>,
+    lock: &'static Opaque,
+    take: &'static Method,
+    unlock: &'static Method,
+) -> Outcome {
+    let what = take.subject().name();
+    // SAFETY: the call owns nothing, the lock is lasting, and this thread holds it.
+    unsafe {
+        let waiter = probe.blocks(what, || undone(take(lock), || unlock(lock)))?;
+        probe.completes(unlock.subject().name(), || unlock(lock))?;
+        probe.released(what, &waiter, 0)
+    }
+}
+
+/// Two threads add to a total under a lock, in a way that loses updates unless it excludes.
+///
+/// # Safety
+///
+/// Both calls keep the contract of [`Check::new`].
+pub unsafe fn excludes(
+    probe: &Scene<'_>,
+    lock: impl Fn() -> c_int + Copy + Send + 'static,
+    unlock: impl Fn() -> c_int + Copy + Send + 'static,
+) -> Outcome {
+    const ROUNDS: usize = 500;
+    let total = counter();
+    let add = move || {
+        for _ in 0..ROUNDS {
+            lock();
+            total.store(total.load(SeqCst) + 1, SeqCst);
+            unlock();
+        }
+    };
+    // This thread's first update spans the other's start, so a lock that never waits must lose it.
+    probe.completes("the lock", lock)?;
+    // SAFETY: the caller's promise.
+    let rival = unsafe { probe.worker(add) }?;
+    let waited = probe.still_blocks("the other thread", &rival);
+    total.store(0, SeqCst);
+    probe.completes("the unlock", unlock)?;
+    waited?;
+    add();
+    rival.returns_within(SOON)?;
+    probe.equal("no update was lost", total.load(SeqCst) == 2 * ROUNDS, true)
+}
