@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::{Mutex, PoisonError};
@@ -57,6 +58,26 @@ pub fn bounded(program: impl AsRef<OsStr>) -> Command {
 /// The `faultpad` command, [`bounded`].
 pub fn faultpad() -> Command {
     bounded(program("faultpad-cli"))
+}
+
+/// Whether a program that not every machine has is installed. Its absence is announced, and is a
+/// failure under `FAULTPAD_REQUIRE_TOOLS`, which CI sets.
+pub fn has_tool(program: &str) -> bool {
+    let present = bounded(program).arg("--version").output().is_ok();
+    if !present {
+        assert!(std::env::var_os("FAULTPAD_REQUIRE_TOOLS").is_none(), "{program} is not installed");
+        // Not `eprintln`, which the test runner would capture.
+        writeln!(std::io::stderr(), "not testing with {program}: it is not installed").ok();
+    }
+    present
+}
+
+/// The code blocks of one language in a Markdown page of the checkout.
+pub fn examples(page: &str, language: &str) -> Vec<String> {
+    let text = std::fs::read_to_string(workspace().join(page)).expect("the page exists");
+    let fence = format!("```{language}\n");
+    let blocks = text.split(&fence).skip(1).filter_map(|rest| rest.split("```").next());
+    blocks.map(String::from).collect()
 }
 
 /// The fields of each record of one kind, split here so that no test leans on the product's reader.

@@ -4,7 +4,7 @@
 
 use faultpad_tests::{bounded, faultpad, program};
 
-use crate::{Output, compiler, installed, source, stdout, symbols};
+use crate::{Output, both, compiler, installed, source, stdout, symbols};
 
 const LIBRARY: &str = "lib/ps4/libfaultpad.a";
 
@@ -58,8 +58,7 @@ fn catches_everything(options: &str, origin: &str) {
 
 #[test]
 fn a_probe_with_obscene_names_catches_its_faults() {
-    catches_everything("gcc -O0", "import");
-    catches_everything("clang -O2", "import");
+    both("gcc -O0", "clang -O2").for_each(|compiler| catches_everything(compiler, "import"));
 }
 
 #[test]

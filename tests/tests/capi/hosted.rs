@@ -4,9 +4,9 @@ use std::fs;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 
-use faultpad_tests::{bounded, workspace};
+use faultpad_tests::{bounded, examples};
 
-use crate::{Output, built, compiler, installed, source, stdout, symbols};
+use crate::{Output, both, built, compiler, installed, source, stdout, symbols};
 
 /// Runs `cases.c` at both levels of optimisation, against both libraries.
 fn passes_the_cases(language: &str) {
@@ -25,29 +25,20 @@ fn passes_the_cases(language: &str) {
 }
 
 #[test]
-fn c99_with_gcc() {
-    passes_the_cases("gcc -std=c99");
+fn the_cases_pass_as_c99() {
+    both("gcc -std=c99", "clang -std=c99").for_each(passes_the_cases);
 }
 
 #[test]
-fn c99_with_clang() {
-    passes_the_cases("clang -std=c99");
-}
-
-#[test]
-fn cxx_with_gcc() {
-    passes_the_cases("g++ -std=c++11 -xc++");
-}
-
-#[test]
-fn cxx_with_clang() {
-    passes_the_cases("clang++ -std=c++17 -xc++");
+fn the_cases_pass_as_cxx() {
+    both("g++ -std=c++11 -xc++", "clang++ -std=c++17 -xc++").for_each(passes_the_cases);
 }
 
 #[test]
 fn every_header_compiles_alone() {
-    for header in ["faultpad.h", "faultpad_ps4.h", "faultpad_obscene.h"] {
-        for language in ["gcc -std=c99 -xc", "clang -std=c99 -xc", "g++ -xc++", "clang++ -xc++"] {
+    let c = both("gcc -std=c99 -xc", "clang -std=c99 -xc");
+    for language in c.chain(both("g++ -xc++", "clang++ -xc++")) {
+        for header in ["faultpad.h", "faultpad_ps4.h", "faultpad_obscene.h"] {
             let arguments = ["-Wpedantic", "-Wconversion", "-fsyntax-only", "-"];
             let text = format!("#include <{header}>\n#include <{header}>\n");
             compiler(language).args(arguments).write_stdin(text).assert().success();
@@ -58,8 +49,11 @@ fn every_header_compiles_alone() {
 #[test]
 fn the_compiler_knows_that_arming_returns_twice() {
     let text = "#include <faultpad.h>\nint arm(faultpad_pad *pad) { return FAULTPAD_ARM(pad); }";
-    let code = stdout(compiler("clang -xc -S -emit-llvm -o - -").write_stdin(text));
-    assert!(code.contains("returns_twice"), "{code}");
+    let gcc = "gcc -xc -S -o /dev/null -fdump-tree-cfg=stdout -";
+    for language in both(gcc, "clang -xc -S -emit-llvm -o - -") {
+        let code = stdout(compiler(language).write_stdin(text));
+        assert!(code.contains("ABNORMAL_DISPATCHER") || code.contains("returns_twice"), "{code}");
+    }
 }
 
 #[test]
@@ -87,12 +81,11 @@ fn with_pkg_config(folder: &Path, options: &str, text: &str) -> Output {
 #[test]
 fn the_examples_in_the_docs_run() {
     for page in ["guard/capi/README.md", "docs/c.md"] {
-        let text = fs::read_to_string(workspace().join(page)).unwrap();
-        let blocks = text.split("```c\n").skip(1).map(|rest| rest.split("```").next().unwrap());
-        let examples: Vec<_> = blocks.filter(|block| block.contains("int main(")).collect();
+        let mut examples = examples(page, "c");
+        examples.retain(|block| block.contains("int main("));
         assert!(!examples.is_empty(), "{page} has an example");
         for example in examples {
-            let program = with_pkg_config(&built(), "-O2", example);
+            let program = with_pkg_config(&built(), "-O2", &example);
             let printed = stdout(bounded(&program).env("LD_LIBRARY_PATH", built()));
             assert!(printed.contains("SIGSEGV reading 0x0 at pc 0x"), "{page}: {printed}");
         }

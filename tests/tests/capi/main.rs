@@ -7,7 +7,7 @@ mod mixed;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
-use faultpad_tests::{Command, bounded, workspace};
+use faultpad_tests::{Command, bounded, has_tool, workspace};
 use tempfile::TempDir;
 
 fn source(name: &str) -> PathBuf {
@@ -37,6 +37,11 @@ fn compiler(words: &str) -> Command {
     command.args(words).args(["-Wall", "-Wextra", "-Wshadow", "-Werror", "-I"]);
     command.arg(workspace().join("guard/capi/include"));
     command
+}
+
+/// GCC, and clang where it is installed.
+fn both(gcc: &'static str, clang: &'static str) -> impl Iterator<Item = &'static str> {
+    std::iter::once(gcc).chain(has_tool("clang").then_some(clang))
 }
 
 /// A compiled file, which lasts as long as this does.

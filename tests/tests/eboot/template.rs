@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use faultpad_tests::workspace;
+use faultpad_tests::{examples, workspace};
 
 use crate::DELIVERIES;
 use crate::app::{App, build, builder};
@@ -14,8 +14,7 @@ fn the_probe_in_the_manual_builds_from_the_template_and_runs() {
     let manifest = read("suite/eboot/Cargo.toml")
         .replace("faultpad-eboot", "my-probe")
         .replace("../..", workspace().to_str().unwrap());
-    let manual = read("docs/ps4.md");
-    let (source, _) = manual.split_once("```rust\n").unwrap().1.split_once("```").unwrap();
+    let source = &examples("docs/ps4.md", "rust")[0];
 
     let folder = tempfile::tempdir().unwrap();
     fs::create_dir(folder.path().join("src")).unwrap();
