@@ -2,12 +2,14 @@
 
 pub mod attributes;
 pub mod condition;
+pub mod console;
 pub mod descriptor;
 pub mod directory;
 pub mod errors;
 pub mod file;
 pub mod futex;
 pub mod keys;
+pub mod lookup;
 pub mod mask;
 pub mod memory;
 pub mod mutex;

@@ -157,14 +157,7 @@ pub fn holding(
     kind: c_int,
     body: impl FnOnce(&'static Opaque) -> Outcome,
 ) -> Outcome {
-    let mutex = mutex(probe, kind)?;
-    // SAFETY: the mutex is initialised.
-    unsafe {
-        must!(probe, pthread_mutex_lock(mutex));
-        let outcome = body(mutex);
-        must!(probe, pthread_mutex_unlock(mutex));
-        outcome
-    }
+    while_held(probe, mutex(probe, kind)?, &pthread_mutex_lock, &pthread_mutex_unlock, body)
 }
 
 fn is_held_until_unlocked(probe: &Scene<'_>, mutex: &'static Opaque) -> Outcome {

@@ -41,6 +41,22 @@ pub fn keeps<T: Observed + Copy + From<u8>>(
     })
 }
 
+/// Runs `body` between a lock and an unlock.
+pub fn while_held(
+    probe: &Scene<'_>,
+    lock: &'static Opaque,
+    take: &Method,
+    unlock: &Method,
+    body: impl FnOnce(&'static Opaque) -> Outcome,
+) -> Outcome {
+    // SAFETY: the lock is lasting.
+    unsafe {
+        probe.completes(take.subject().name(), || take(lock))?;
+        let outcome = body(lock);
+        probe.completes(unlock.subject().name(), || unlock(lock)).and(outcome)
+    }
+}
+
 /// Gives the status of an attempt to lock, after unlocking if it succeeded.
 fn undone(status: c_int, unlock: impl FnOnce() -> c_int) -> c_int {
     if status == 0 { unlock() } else { status }

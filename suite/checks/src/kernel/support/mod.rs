@@ -15,7 +15,7 @@ pub use faultpad_harness::{ABI, Check, Outcome, Section, functions};
 pub(crate) use expect::must;
 pub use expect::{MOMENT, MOMENT_IN_MICROSECONDS, SOON, or_errno, sce_error};
 pub use locks::{
-    Method, excludes, held_until, initialised, keeps, tried_elsewhere, waits_for_unlock,
+    Method, excludes, held_until, initialised, keeps, tried_elsewhere, waits_for_unlock, while_held,
 };
 pub use objects::{
     Opaque, Timespec, address_of, counter, faults, field_in, lasting, lasting_copy, opaque, peek,

@@ -1,0 +1,198 @@
+//! Direct memory: physical ranges that a program allocates, and then maps.
+
+use super::flexible::{DIRECT, described, mapped, sceKernelMunmap, sceKernelVirtualQuery};
+use super::*;
+use crate::kernel::memory::{PAGE, READ_WRITE, keeps_writes, marked};
+
+functions! {
+    import "libkernel" {
+        fn sceKernelGetDirectMemorySize() -> usize;
+        fn sceKernelAllocateDirectMemory(
+            from: usize, to: usize, length: usize, alignment: usize, kind: c_int,
+            physical: &mut usize,
+        ) -> c_int;
+        fn sceKernelReleaseDirectMemory(physical: usize, length: usize) -> c_int;
+        fn sceKernelMapDirectMemory(
+            address: &mut usize, length: usize, protection: c_int, flags: c_int, physical: usize,
+            alignment: usize,
+        ) -> c_int;
+        fn sceKernelGetDirectMemoryType(
+            physical: usize, kind: &mut c_int, start: &mut usize, end: &mut usize,
+        ) -> c_int;
+    }
+}
+
+/// The memory types: cached on the processor's bus, and write-combined on the GPU's.
+const ONION: c_int = 0;
+const GARLIC: c_int = 3;
+const LARGE_PAGE: usize = 2 << 20;
+
+pub static SECTION: Section = Section::new(
+    "021-direct",
+    "Direct memory",
+    "Physical ranges are handed out and mapped",
+    CHECKS,
+);
+
+// SAFETY: the bodies own nothing, and touch and release only memory that they allocated.
+const CHECKS: &[Check] = unsafe {
+    &[
+        check("size-is-whole-pages", &sceKernelGetDirectMemorySize, Implementations, |probe| {
+            let size = sceKernelGetDirectMemorySize();
+            probe.measure("size", size as u64, "bytes");
+            probe.within("the size", size, PAGE..)?;
+            probe.equal("the bytes past its last page", size % PAGE, 0)
+        }),
+        check(
+            "allocations-do-not-overlap",
+            &sceKernelAllocateDirectMemory,
+            Implementations,
+            |probe| {
+                let (first, second) = (allocate(probe, 2)?, allocate(probe, 2)?);
+                probe.equal("they overlap", first.abs_diff(second) < 2 * PAGE, false)
+            },
+        ),
+        check(
+            "allocation-obeys-its-alignment",
+            &sceKernelAllocateDirectMemory,
+            Implementations,
+            |probe| {
+                // Two, since the first free address may be aligned by chance.
+                (0..2).try_for_each(|_| {
+                    let physical = allocate_from(probe, 0, PAGE, LARGE_PAGE, ONION)?;
+                    probe.equal("it is aligned to 2 MiB", physical.is_multiple_of(LARGE_PAGE), true)
+                })
+            },
+        ),
+        check(
+            "allocation-obeys-its-range",
+            &sceKernelAllocateDirectMemory,
+            Implementations,
+            |probe| {
+                let from = allocate(probe, 1)? + LARGE_PAGE;
+                let physical = allocate_from(probe, from, PAGE, 0, ONION)?;
+                probe.equal("it is below the start of the search", physical < from, false)
+            },
+        ),
+        check(
+            "allocation-refuses-part-of-a-page",
+            &sceKernelAllocateDirectMemory,
+            Implementations,
+            |probe| {
+                let end = sceKernelGetDirectMemorySize();
+                let status = sceKernelAllocateDirectMemory(0, end, PAGE / 4, 0, ONION, &mut 0);
+                probe.status("a length of 4 KiB", status, INVALID)
+            },
+        ),
+        check("taken-range-is-refused", &sceKernelAllocateDirectMemory, Assumed, |probe| {
+            let taken = allocate(probe, 1)?;
+            let status = sceKernelAllocateDirectMemory(taken, taken + PAGE, PAGE, 0, ONION, &mut 0);
+            probe.status("allocating it again", status, sce_error(ABI.EAGAIN))
+        }),
+        check(
+            "allocation-keeps-its-type",
+            &sceKernelGetDirectMemoryType,
+            Implementations,
+            |probe| {
+                let (physical, mut kind) = (allocate_from(probe, 0, PAGE, 0, GARLIC)?, -1);
+                must!(probe, sceKernelGetDirectMemoryType(physical, &mut kind, &mut 0, &mut 0));
+                probe.equal("the type", kind, GARLIC)
+            },
+        ),
+        check(
+            "release-frees-just-its-pages",
+            &sceKernelReleaseDirectMemory,
+            Implementations,
+            |probe| {
+                let first = allocate(probe, 3)?;
+                must!(probe, sceKernelReleaseDirectMemory(first + PAGE, PAGE));
+                let ask = |page| {
+                    sceKernelGetDirectMemoryType(first + page * PAGE, &mut 0, &mut 0, &mut 0)
+                };
+                probe.status("asking about the released page", ask(1), sce_error(ABI.ENOENT))?;
+                probe.equal("asking about its neighbours", [ask(0), ask(2)], [0, 0])
+            },
+        ),
+        check(
+            "mapping-keeps-what-is-written",
+            &sceKernelMapDirectMemory,
+            Implementations,
+            |probe| keeps_writes(probe, map(probe, allocate(probe, 4)?, 4, 0)?, 4 * PAGE),
+        ),
+        check("mapping-obeys-its-alignment", &sceKernelMapDirectMemory, Implementations, |probe| {
+            (0..2).try_for_each(|_| {
+                let start = map(probe, allocate(probe, 1)?, 1, LARGE_PAGE)?;
+                probe.equal("it is aligned to 2 MiB", start.is_multiple_of(LARGE_PAGE), true)
+            })
+        }),
+        check(
+            "mapping-refuses-part-of-a-page",
+            &sceKernelMapDirectMemory,
+            Implementations,
+            |probe| {
+                let physical = allocate(probe, 2)? + PAGE / 4;
+                let status = sceKernelMapDirectMemory(&mut 0, PAGE, READ_WRITE, 0, physical, 0);
+                probe.status("an offset of 4 KiB", status, INVALID)
+            },
+        ),
+        check("contents-outlive-their-mapping", &sceKernelMapDirectMemory, Assumed, |probe| {
+            // One mapping at a time: newer SDKs refuse a second unless aliasing is switched on.
+            let (physical, mut start) = (allocate(probe, 2)?, 0);
+            must!(
+                probe,
+                sceKernelMapDirectMemory(&mut start, 2 * PAGE, READ_WRITE, 0, physical, 0)
+            );
+            probe.differs("the mapping's address", start, 0)?;
+            marked::<2>(start);
+            must!(probe, sceKernelMunmap(start, 2 * PAGE));
+            probe.equal("the second page's byte", peek(map(probe, physical + PAGE, 1, 0)?), 2)
+        }),
+        check(
+            "query-gives-the-physical-address",
+            &sceKernelVirtualQuery,
+            Implementations,
+            |probe| {
+                let physical = allocate(probe, 2)? + PAGE;
+                let start = map(probe, physical, 1, 0)?;
+                let region = described(probe, start, DIRECT)?;
+                let seen = region.physical.wrapping_add(start - region.start);
+                probe.equal("it is the one that was mapped", seen == physical, true)
+            },
+        ),
+    ]
+};
+
+/// Whole pages, until the check ends.
+fn allocate(probe: &Scene<'_>, pages: usize) -> Outcome<usize> {
+    allocate_from(probe, 0, pages * PAGE, 0, ONION)
+}
+
+fn allocate_from(
+    probe: &Scene<'_>,
+    from: usize,
+    length: usize,
+    alignment: usize,
+    kind: c_int,
+) -> Outcome<usize> {
+    let mut physical = usize::MAX;
+    // SAFETY: it writes only `physical`, and only that range is released.
+    unsafe {
+        let end = sceKernelGetDirectMemorySize();
+        must!(
+            probe,
+            sceKernelAllocateDirectMemory(from, end, length, alignment, kind, &mut physical)
+        );
+        probe.equal("the allocation lies in direct memory", physical < end, true)?;
+        probe.defer(move || sceKernelReleaseDirectMemory(physical, length));
+    }
+    Ok(physical)
+}
+
+/// Maps at any address, until the check ends.
+fn map(probe: &Scene<'_>, physical: usize, pages: usize, alignment: usize) -> Outcome<usize> {
+    let length = pages * PAGE;
+    // SAFETY: a mapping at no fixed address disturbs nothing.
+    mapped(probe, length, |at| unsafe {
+        sceKernelMapDirectMemory(at, length, READ_WRITE, 0, physical, alignment)
+    })
+}

@@ -1,0 +1,170 @@
+//! Flexible memory, which is mapped from a budget, and the queries about mappings.
+
+use super::*;
+use crate::kernel::memory::{PAGE, READ_WRITE, is_a_hole, is_zeroed, keeps_writes};
+
+functions! {
+    import "libkernel" {
+        fn sceKernelMapFlexibleMemory(
+            address: &mut usize, length: usize, protection: c_int, flags: c_int,
+        ) -> c_int;
+        fn sceKernelAvailableFlexibleMemorySize(size: &mut usize) -> c_int;
+        fn sceKernelReserveVirtualRange(
+            address: &mut usize, length: usize, flags: c_int, alignment: usize,
+        ) -> c_int;
+        fn sceKernelMprotect(address: usize, length: usize, protection: c_int) -> c_int;
+        pub fn sceKernelMunmap(address: usize, length: usize) -> c_int;
+        pub fn sceKernelVirtualQuery(
+            address: usize, flags: c_int, region: &mut Region, size: usize,
+        ) -> c_int;
+        fn sceKernelQueryMemoryProtection(
+            address: usize, start: &mut usize, end: &mut usize, protection: &mut c_int,
+        ) -> c_int;
+    }
+}
+
+/// What `sceKernelVirtualQuery` fills in, as shadPS4's `kernel/memory.h` gives it.
+#[repr(C)]
+#[derive(Default)]
+pub struct Region {
+    pub start: usize,
+    end: usize,
+    pub physical: usize,
+    protection: c_int,
+    memory_type: c_int,
+    kind: u8,
+    name: [u8; 32],
+}
+const _: () = assert!(size_of::<Region>() == 72);
+
+const FLEXIBLE: u8 = 1;
+pub const DIRECT: u8 = 2;
+
+pub static SECTION: Section =
+    Section::new("022-flexible", "Flexible memory", "Pages come out of a budget", CHECKS);
+
+// SAFETY: the bodies own nothing, and touch and replace only pages that they mapped.
+const CHECKS: &[Check] = unsafe {
+    &[
+        check("pages-are-zeroed", &sceKernelMapFlexibleMemory, Derived, |probe| {
+            is_zeroed(probe, pages(probe, 2)?, 2 * PAGE)
+        }),
+        check(
+            "pages-keep-what-is-written",
+            &sceKernelMapFlexibleMemory,
+            Implementations,
+            |probe| keeps_writes(probe, pages(probe, 4)?, 4 * PAGE),
+        ),
+        check(
+            "mapping-refuses-part-of-a-page",
+            &sceKernelMapFlexibleMemory,
+            Implementations,
+            |probe| {
+                let status = sceKernelMapFlexibleMemory(&mut 0, PAGE / 4, READ_WRITE, 0);
+                probe.status("a length of 4 KiB", status, INVALID)
+            },
+        ),
+        check(
+            "budget-follows-the-mappings",
+            &sceKernelAvailableFlexibleMemorySize,
+            Implementations,
+            |probe| {
+                // Threads that are starting and ending move the budget too, but by less than half this.
+                const LENGTH: usize = 32 << 20;
+                let (before, mut start) = (available(probe)?, 0);
+                must!(probe, sceKernelMapFlexibleMemory(&mut start, LENGTH, READ_WRITE, 0));
+                let during = available(probe);
+                must!(probe, sceKernelMunmap(start, LENGTH));
+                let (during, after) = (during?, available(probe)?);
+                probe.within(
+                    "the bytes that 32 MiB took",
+                    before.saturating_sub(during),
+                    LENGTH / 2..,
+                )?;
+                probe.within("the bytes given back", after.saturating_sub(during), LENGTH / 2..)
+            },
+        ),
+        check("protecting-covers-just-its-pages", &sceKernelMprotect, Implementations, |probe| {
+            let middle = pages(probe, 3)? + PAGE;
+            must!(probe, sceKernelMprotect(middle, PAGE, ABI.PROT_NONE));
+            is_a_hole(probe, middle)
+        })
+        .needs_guard(),
+        check(
+            "reservation-takes-a-fixed-mapping",
+            &sceKernelReserveVirtualRange,
+            Implementations,
+            |probe| {
+                let start =
+                    mapped(probe, 3 * PAGE, |at| sceKernelReserveVirtualRange(at, 3 * PAGE, 0, 0))?;
+                let mut placed = start + PAGE;
+                must!(
+                    probe,
+                    sceKernelMapFlexibleMemory(&mut placed, PAGE, READ_WRITE, ABI.MAP_FIXED)
+                );
+                probe.equal("it is at the address asked for", placed == start + PAGE, true)?;
+                keeps_writes(probe, placed, PAGE)
+            },
+        ),
+        check("query-describes-a-mapping", &sceKernelVirtualQuery, Implementations, |probe| {
+            let region = described(probe, pages(probe, 2)? + PAGE + 5, FLEXIBLE)?;
+            probe.equal("the protection", region.protection, READ_WRITE)
+        }),
+        check("query-refuses-an-unmapped-address", &sceKernelVirtualQuery, Assumed, |probe| {
+            let status = sceKernelVirtualQuery(0, 0, &mut Region::default(), size_of::<Region>());
+            probe.status("asking about address 0", status, sce_error(ABI.EACCES))
+        }),
+        check(
+            "query-sees-a-change-of-protection",
+            &sceKernelQueryMemoryProtection,
+            Implementations,
+            |probe| {
+                let (middle, mut start, mut end, mut seen) = (pages(probe, 3)? + PAGE, 0, 0, -1);
+                must!(probe, sceKernelMprotect(middle, PAGE, ABI.PROT_READ));
+                must!(
+                    probe,
+                    sceKernelQueryMemoryProtection(middle, &mut start, &mut end, &mut seen)
+                );
+                probe.equal("the protection", seen, ABI.PROT_READ)?;
+                probe.equal("the range is that page", (start, end) == (middle, middle + PAGE), true)
+            },
+        ),
+    ]
+};
+
+fn pages(probe: &Scene<'_>, count: usize) -> Outcome<usize> {
+    let length = count * PAGE;
+    // SAFETY: a mapping at no fixed address disturbs nothing.
+    mapped(probe, length, |at| unsafe { sceKernelMapFlexibleMemory(at, length, READ_WRITE, 0) })
+}
+
+/// The address that a call maps, which is unmapped when the check ends.
+pub fn mapped(
+    probe: &Scene<'_>,
+    length: usize,
+    map: impl FnOnce(&mut usize) -> c_int,
+) -> Outcome<usize> {
+    let mut start = 0;
+    probe.status("mapping it", map(&mut start), 0)?;
+    probe.differs("the mapping's address", start, 0)?;
+    // SAFETY: the mapping is the check's own.
+    probe.defer(move || unsafe { sceKernelMunmap(start, length) });
+    Ok(start)
+}
+
+fn available(probe: &Scene<'_>) -> Outcome<usize> {
+    let mut size = 0;
+    // SAFETY: it writes only `size`.
+    unsafe { must!(probe, sceKernelAvailableFlexibleMemorySize(&mut size)) };
+    Ok(size)
+}
+
+/// The region around an address, which must be of this kind.
+pub fn described(probe: &Scene<'_>, address: usize, kind: u8) -> Outcome<Region> {
+    let mut region = Region::default();
+    // SAFETY: it writes only `region`.
+    unsafe { must!(probe, sceKernelVirtualQuery(address, 0, &mut region, size_of::<Region>())) };
+    probe.equal("it holds the address", (region.start..region.end).contains(&address), true)?;
+    probe.equal("the flexible and direct bits", region.kind & (FLEXIBLE | DIRECT), kind)?;
+    Ok(region)
+}
