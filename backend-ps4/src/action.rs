@@ -2,30 +2,29 @@
 
 #![allow(unsafe_code)]
 
-use core::cell::UnsafeCell;
 use core::ffi::{c_int, c_void};
+use core::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 use core::{mem, ptr};
 
 use faultpad_hal::{PlatformError, Signal, jump};
 
 use crate::libkernel::{SIGACTION, SigActionFn, THREAD_KILL, UNDERSCORE_SIGACTION};
+use crate::previous::Previous;
 use crate::sys::{self, ActionFlags, SIG_DFL, SIG_IGN, SigAction};
 use crate::{Trap, mask, thread};
 
 type Handler = unsafe extern "C" fn(c_int, *mut c_void, *mut c_void);
+type Catcher = unsafe fn(&mut Trap);
 
+/// Atomic, since a handler on another thread may outlast one installation or overtake the next.
 struct Disposition {
-    catcher: UnsafeCell<Option<unsafe fn(&mut Trap)>>,
-    previous: UnsafeCell<SigAction>,
+    catcher: AtomicPtr<()>,
+    previous: Previous,
 }
 
-// SAFETY: `catch` alone writes these, one call at a time and before the handler that reads them
-// is installed.
-unsafe impl Sync for Disposition {}
-
-static DISPOSITIONS: [Disposition; Signal::ALL.len()] = [const {
-    Disposition { catcher: UnsafeCell::new(None), previous: UnsafeCell::new(SigAction::DEFAULT) }
-}; Signal::ALL.len()];
+static DISPOSITIONS: [Disposition; Signal::ALL.len()] =
+    [const { Disposition { catcher: AtomicPtr::new(ptr::null_mut()), previous: Previous::new() } };
+        Signal::ALL.len()];
 
 /// Says whether any spelling of `sigaction` works.
 pub fn resolve() -> bool {
@@ -87,14 +86,11 @@ fn our_action() -> SigAction {
 /// # Safety
 ///
 /// The signal is not being caught, and no other thread is in `catch` or [`restore`].
-pub unsafe fn catch(signal: Signal, catcher: unsafe fn(&mut Trap)) -> Result<(), PlatformError> {
+pub unsafe fn catch(signal: Signal, catcher: Catcher) -> Result<(), PlatformError> {
     let disposition = &DISPOSITIONS[signal as usize];
-    // SAFETY: the caller's promise. A foreign fault in the instant before `previous` is stored
-    // meets the default action or the handler from before the last installation.
-    unsafe {
-        disposition.catcher.get().write(Some(catcher));
-        disposition.previous.get().write(install(signal, &our_action())?);
-    }
+    disposition.catcher.store(catcher as *mut (), SeqCst);
+    // SAFETY: `handle` suits every signal that has a catcher.
+    disposition.previous.set(&unsafe { install(signal, &our_action()) }?);
     Ok(())
 }
 
@@ -102,8 +98,8 @@ pub unsafe fn catch(signal: Signal, catcher: unsafe fn(&mut Trap)) -> Result<(),
 ///
 /// The signal is being caught, and no other thread is in [`catch`].
 pub unsafe fn restore(signal: Signal) -> Result<(), PlatformError> {
-    // SAFETY: it is the program's own action, and nobody is writing it.
-    unsafe { install(signal, &*DISPOSITIONS[signal as usize].previous.get()) }.map(drop)
+    // SAFETY: it is the program's own action, and only `catch` replaces it.
+    unsafe { install(signal, &DISPOSITIONS[signal as usize].previous.get()) }.map(drop)
 }
 
 /// Gives every signal its default action, as the process ends.
@@ -120,9 +116,10 @@ unsafe extern "C" fn handle(number: c_int, second: *mut c_void, third: *mut c_vo
     let Some(signal) = Signal::ALL.into_iter().find(|&signal| sys::number(signal) == number) else {
         return;
     };
-    // SAFETY: these are a handler's arguments, and the catcher was stored before it was installed.
+    let catcher = DISPOSITIONS[signal as usize].catcher.load(SeqCst);
+    // SAFETY: the word is null or a `Catcher`, and these are a handler's arguments.
     unsafe {
-        if let Some(catcher) = DISPOSITIONS[signal as usize].catcher.get().read() {
+        if let Some(catcher) = mem::transmute::<*mut (), Option<Catcher>>(catcher) {
             catcher(&mut Trap::new(signal, second, third));
         }
     }
@@ -132,13 +129,14 @@ unsafe extern "C" fn handle(number: c_int, second: *mut c_void, third: *mut c_vo
 ///
 /// `trap` is being handled now.
 pub unsafe fn pass_on(trap: &Trap) {
-    // SAFETY: nobody writes it while the handler is installed.
-    let previous = unsafe { DISPOSITIONS[trap.signal() as usize].previous.get().read() };
+    let previous = DISPOSITIONS[trap.signal() as usize].previous.take_for_delivery();
     match previous.handler {
         SIG_IGN if trap.was_sent() => {}
         // SAFETY: the caller's promise. No kernel lets a real fault be ignored.
         SIG_DFL | SIG_IGN => unsafe { take_default_action(trap) },
         handler => {
+            // Returning from our handler puts the mask back.
+            mask::block(&previous.mask);
             let (second, third) = trap.arguments(previous.flags.contains(ActionFlags::SIGINFO));
             // SAFETY: the program installed this handler. One that takes less ignores the rest.
             unsafe {

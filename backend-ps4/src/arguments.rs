@@ -90,6 +90,11 @@ mod tests {
     }
 
     #[test]
+    fn only_a_matching_pair_of_quotes_is_dropped() {
+        assert_words(br#"'a' "b' "c d" " ""e"" ''"#, &["a", "\"b'", "\"c", "d\"", "\"", "\"e\""]);
+    }
+
+    #[test]
     fn damage_stays_visible_and_fits_the_buffer() {
         assert_words(b"\xFD\xFD", &["\u{FFFD}\u{FFFD}"]);
         assert_words(b"\xFF\xFE\x00\xD8", &["\u{FFFD}"]);

@@ -31,6 +31,7 @@ mod mask;
 mod memory;
 mod output;
 mod platform;
+mod previous;
 mod probe;
 mod registry;
 mod sys;

@@ -3,8 +3,8 @@
 #![allow(unsafe_code)]
 
 use core::ffi::c_int;
-use core::ptr;
 use core::sync::atomic::{AtomicI32, Ordering::Relaxed};
+use core::{array, ptr};
 
 use crate::abi::ABI;
 use crate::import::Function;
@@ -72,6 +72,13 @@ pub fn exchange(replacement: Option<&SigSet>) -> Option<SigSet> {
 pub fn unblock(signal: c_int) {
     if let Some(mask) = exchange(None) {
         exchange(Some(&mask.with(signal, false)));
+    }
+}
+
+/// Allowed in a handler.
+pub fn block(signals: &SigSet) {
+    if let Some(mask) = exchange(None) {
+        exchange(Some(&SigSet(array::from_fn(|word| mask.0[word] | signals.0[word]))));
     }
 }
 

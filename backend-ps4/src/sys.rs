@@ -48,6 +48,7 @@ bitflags::bitflags! {
     #[repr(transparent)]
     pub struct ActionFlags: c_int {
         const ONSTACK = ABI.SA_ONSTACK;
+        const RESETHAND = ABI.SA_RESETHAND;
         const SIGINFO = ABI.SA_SIGINFO;
     }
 }
@@ -55,7 +56,7 @@ bitflags::bitflags! {
 /// A set of signals: the console's `sigset_t`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
-pub struct SigSet([u32; 4]);
+pub struct SigSet(pub(crate) [u32; 4]);
 
 impl SigSet {
     /// `signal` is below 33, as all that the guard names are.
@@ -74,7 +75,7 @@ impl SigSet {
 pub struct SigAction {
     pub handler: usize,
     pub flags: ActionFlags,
-    mask: SigSet,
+    pub mask: SigSet,
 }
 
 impl SigAction {

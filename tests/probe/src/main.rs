@@ -26,6 +26,7 @@ fn run(mut words: impl Iterator<Item = &'static str>) -> u8 {
         Some("time-arming") => threads::time_arming,
         Some("each-fault") => signals::each_fault,
         Some("own-handler") => signals::own_handler,
+        Some("one-shot-handler") => signals::one_shot_handler,
         Some("unguarded") => signals::unguarded,
         _ => return 2,
     };

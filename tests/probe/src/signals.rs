@@ -46,7 +46,6 @@ pub fn unguarded(way: usize) {
 
 /// A program that has a handler of its own, which mends a page and returns.
 pub fn own_handler(_: usize) {
-    const SIGSEGV: c_int = 11;
     const PAGE: usize = Ps4::ABI.page_size;
     static ADDRESS: AtomicUsize = AtomicUsize::new(0);
     static MENDED: AtomicUsize = AtomicUsize::new(0);
@@ -66,8 +65,7 @@ pub fn own_handler(_: usize) {
     };
 
     ADDRESS.store(Ps4::map(PAGE).expect("mmap works").expose_provenance().get(), SeqCst);
-    let sigaction = import!("sigaction": extern "C" fn(c_int, &[usize; 4], usize) -> c_int);
-    assert_eq!(sigaction(SIGSEGV, &[mend as *const () as usize, 0, 0, 0], 0), 0);
+    set_fault_action([mend as *const () as usize, 0, 0, 0]);
     install();
     touch();
     say("mended-beside-the-guard", MENDED.load(SeqCst));
@@ -75,4 +73,32 @@ pub fn own_handler(_: usize) {
     GUARD.uninstall();
     touch();
     say("mended-in-all", MENDED.load(SeqCst));
+}
+
+/// A program whose handler logs a crash and returns, relying on SA_RESETHAND to end the process.
+pub fn one_shot_handler(_: usize) {
+    const SIGUSR1_BIT: u32 = 1 << (Ps4::ABI.SIGUSR1 - 1);
+    static RUNS: AtomicUsize = AtomicUsize::new(0);
+
+    extern "C" fn log(_signal: c_int) {
+        assert_eq!(RUNS.fetch_add(1, SeqCst), 0, "the handler ran again");
+        let mut mask = [0; 4];
+        import!("pthread_sigmask": extern "C" fn(c_int, usize, &mut [u32; 4]) -> c_int)(
+            Ps4::ABI.SIG_BLOCK,
+            0,
+            &mut mask,
+        );
+        say("blocks-its-mask", mask[0] & SIGUSR1_BIT != 0);
+    }
+
+    let flags_and_mask = Ps4::ABI.SA_RESETHAND as usize | (SIGUSR1_BIT as usize) << 32;
+    set_fault_action([log as *const () as usize, flags_and_mask, 0, 0]);
+    install();
+    faults::read(0);
+}
+
+fn set_fault_action(action: [usize; 4]) {
+    const SIGSEGV: c_int = 11;
+    let sigaction = import!("sigaction": extern "C" fn(c_int, &[usize; 4], usize) -> c_int);
+    assert_eq!(sigaction(SIGSEGV, &action, 0), 0);
 }

@@ -66,6 +66,17 @@ fn an_earlier_handler_gets_what_is_not_ours_and_comes_back() {
     }
 }
 
+/// shadPS4 0.18 ignores a fault handler's flags and mask, with or without the guard.
+#[test]
+fn an_earlier_one_shot_handler_runs_once_with_its_mask_and_the_fault_ends_the_process() {
+    for (profile, signal) in [("console", libc::SIGSEGV), ("shadps4-main", libc::SIGTRAP)] {
+        let run = App::probe().run(profile, &["one-shot-handler"]);
+        assert_eq!(run.value("blocks-its-mask"), "true");
+        assert!(!run.text.contains("ran again"));
+        assert_eq!(run.status.signal(), Some(signal));
+    }
+}
+
 #[test]
 fn an_unguarded_fault_on_the_installing_thread_ends_the_process_by_that_signal() {
     let ways =
