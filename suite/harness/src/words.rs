@@ -72,15 +72,7 @@ fn run<'a>(
 fn print(line: impl fmt::Display) -> fmt::Result {
     let mut whole = heapless::String::<520>::new();
     writeln!(whole, "{}", text::detail(line))?;
-    let mut unsent = whole.as_bytes();
-    while !unsent.is_empty() {
-        match Platform::write(unsent) {
-            Ok(0) | Err(WriteError::Failed(_)) => return Err(fmt::Error),
-            Ok(count) => unsent = unsent.get(count..).unwrap_or_default(),
-            Err(WriteError::Interrupted) => {}
-        }
-    }
-    Ok(())
+    ReportStream.write_all(whole.as_bytes()).map_err(|_| fmt::Error)
 }
 
 struct ReportStream;

@@ -2,10 +2,23 @@
 
 use core::fmt;
 
-/// One `write` call. The writer repeats it after a short write or an interruption.
+/// Something that takes bytes, one `write` call at a time.
 pub trait Sink {
     /// Writes a prefix of `bytes`, with no buffering, and says how long the prefix was.
     fn write(&mut self, bytes: &[u8]) -> Result<usize, SinkError>;
+
+    /// Writes all of `bytes`, going on after a short write or an interruption.
+    fn write_all(&mut self, mut bytes: &[u8]) -> Result<(), WriteError> {
+        while !bytes.is_empty() {
+            match self.write(bytes) {
+                Ok(0) => return Err(WriteError::Stalled),
+                Ok(count) => bytes = bytes.get(count..).unwrap_or_default(),
+                Err(SinkError::Interrupted) => {}
+                Err(SinkError::Os(errno)) => return Err(WriteError::Os(errno)),
+            }
+        }
+        Ok(())
+    }
 }
 
 impl<S: Sink + ?Sized> Sink for &mut S {
@@ -58,6 +71,11 @@ impl<W: std::io::Write> Sink for IoSink<W> {
         let written = self.0.write(bytes).and_then(|count| self.0.flush().map(|()| count));
         written.or_else(|error| match (error.kind(), error.raw_os_error()) {
             (std::io::ErrorKind::Interrupted, _) => Err(SinkError::Interrupted),
+            // Another program can leave a shared pipe or terminal non-blocking.
+            (std::io::ErrorKind::WouldBlock, _) => {
+                std::thread::sleep(std::time::Duration::from_millis(1));
+                Err(SinkError::Interrupted)
+            }
             (_, Some(errno)) => Err(SinkError::Os(errno)),
             (_, None) => Ok(0),
         })

@@ -3,7 +3,7 @@
 use core::fmt::{self, Display, Write as _};
 
 use crate::bytes::any_byte;
-use crate::{FORMAT_VERSION, Loss, Provenance, Sink, SinkError, Status, Tally, WriteError};
+use crate::{FORMAT_VERSION, Loss, Provenance, Sink, Status, Tally, WriteError};
 
 /// The longest record that a [`Writer`] writes, in bytes with its line feed.
 pub const MAX_RECORD: usize = 1024;
@@ -148,16 +148,7 @@ impl<S: Sink> Writer<S> {
 
     /// Sends every held record. After an error they are gone.
     pub fn flush(&mut self) -> Written {
-        let mut unsent = &self.buffer[..core::mem::take(&mut self.held)];
-        while !unsent.is_empty() {
-            match self.sink.write(unsent) {
-                Ok(0) => return Err(WriteError::Stalled),
-                Ok(count) => unsent = unsent.get(count..).unwrap_or_default(),
-                Err(SinkError::Interrupted) => {}
-                Err(SinkError::Os(errno)) => return Err(WriteError::Os(errno)),
-            }
-        }
-        Ok(())
+        self.sink.write_all(&self.buffer[..core::mem::take(&mut self.held)])
     }
 
     /// A record counts as held only once it is whole, so a `Display` that panics leaves no stump.
