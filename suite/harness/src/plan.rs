@@ -140,11 +140,6 @@ impl Plan {
         })
     }
 
-    /// Whether a check is selected.
-    pub fn contains(&self, id: &str) -> bool {
-        self.index.position(id).is_some_and(|position| self.index.has(position, Flag::Selected))
-    }
-
     /// Counts a check as passed, for a run that resumes behind it.
     pub fn assume_passed(&self, id: &str) {
         if let Some(position) = self.index.position(id) {

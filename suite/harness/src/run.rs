@@ -47,7 +47,8 @@ pub struct Launch<'a> {
     /// - `needed|<id>`, before the `res` of a check that passed and that a later one needs. A run
     ///   that resumes must be [told](Plan::assume_passed) of these.
     /// - `suspect|<id>|<status>|<value>|<detail>`, in place of a bad `res` in a process that has
-    ///   had a fault. The run stops there, so that the check can be repeated in a fresh process.
+    ///   had a fault and an earlier check. The run stops there, so that the check can be repeated
+    ///   in a fresh process.
     pub supervised: bool,
 }
 
@@ -234,8 +235,9 @@ impl Run<'_> {
             if self.supervised && self.plan.index.has(position, Flag::Needed) {
                 self.writer.extra("needed", &[&id])?;
             }
-        } else if status != Status::Skip && !is_expected(&id, status) {
-            if self.supervised && self.tainted {
+        } else if status != Status::Skip && !is_expected_crash(&id, status) {
+            // A stray can taint every process from its start, and none is fresher than this one.
+            if self.supervised && self.tainted && self.summary.attempted > 1 {
                 let value =
                     fmt::from_fn(|out| value.map_or(Ok(()), |value| write!(out, "{value:#x}")));
                 return self
@@ -243,7 +245,8 @@ impl Run<'_> {
                     .extra("suspect", &[&id, &status, &value, &*detail])
                     .map(|()| false);
             }
-            self.summary.bad += u64::from(status != Status::Partial);
+            let is_observation = matches!(Kind::of(&id), Kind::Sweep { .. });
+            self.summary.bad += u64::from(status != Status::Partial && !is_observation);
         }
         self.tainted |= status == Status::Crash;
         self.result(&id, check, status, value, detail.as_str()).map(|()| true)
@@ -326,11 +329,7 @@ impl Run<'_> {
     }
 }
 
-/// Whether a bad status is what the check is there for.
-fn is_expected(id: &str, status: Status) -> bool {
-    match Kind::of(id) {
-        Kind::Ordinary => false,
-        Kind::SelfTest { .. } => status == Status::Crash,
-        Kind::Sweep { .. } => true,
-    }
+/// Whether this is a crash that the check is there for.
+fn is_expected_crash(id: &str, status: Status) -> bool {
+    status == Status::Crash && !matches!(Kind::of(id), Kind::Ordinary)
 }
