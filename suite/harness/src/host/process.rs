@@ -34,7 +34,7 @@ pub fn leave(status: u8) -> ! {
     unsafe { libc::_exit(status.into()) }
 }
 
-/// Prints an error, taking no lock, and allocating nothing unless the message is long.
+/// Prints an error, taking no lock and allocating nothing.
 pub fn complain(message: impl Display) {
     let mut line = heapless::String::<16384>::new();
     let _ = writeln!(line, "faultpad: {message}");

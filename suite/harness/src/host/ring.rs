@@ -13,11 +13,19 @@ use std::vec::Vec;
 
 use faultpad_report::{Sink, SinkError};
 
+use super::process::checked;
+
 /// A power of two, so that the counters may wrap.
 const CAPACITY: usize = 128 << 10;
 
 /// The writer wakes the reader each time it has written this much, so that it seldom has to wait.
 const BATCH: usize = CAPACITY / 4;
+
+/// The inaccessible room on each side, which stops a check that runs off a neighbouring buffer.
+/// It is whole pages of any size that Linux uses.
+const FENCE: usize = 64 << 10;
+
+const MAPPED: usize = FENCE + size_of::<Shared>().next_multiple_of(FENCE) + FENCE;
 
 #[repr(C)]
 struct Shared {
@@ -36,21 +44,28 @@ pub struct Ring {
 
 impl Ring {
     pub fn new() -> io::Result<Self> {
-        let (access, flags) =
-            (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED | libc::MAP_ANONYMOUS);
+        let flags = libc::MAP_SHARED | libc::MAP_ANONYMOUS;
         // SAFETY: a new anonymous mapping disturbs nothing.
-        let start =
-            unsafe { libc::mmap(ptr::null_mut(), size_of::<Shared>(), access, flags, -1, 0) };
-        let shared = NonNull::new(start.cast()).filter(|_| start != libc::MAP_FAILED);
-        Ok(Self { shared: shared.ok_or_else(io::Error::last_os_error)?, position: 0 })
+        let start = unsafe { libc::mmap(ptr::null_mut(), MAPPED, libc::PROT_NONE, flags, -1, 0) };
+        let shared = NonNull::new(start.wrapping_byte_add(FENCE).cast());
+        let shared = shared.filter(|_| start != libc::MAP_FAILED);
+        let ring = Self { shared: shared.ok_or_else(io::Error::last_os_error)?, position: 0 };
+        let access = libc::PROT_READ | libc::PROT_WRITE;
+        // SAFETY: the range lies inside the new mapping.
+        checked(unsafe {
+            libc::mprotect(ring.shared.as_ptr().cast(), size_of::<Shared>(), access)
+        })?;
+        Ok(ring)
+    }
+
+    fn mapping(&self) -> *mut libc::c_void {
+        self.shared.as_ptr().wrapping_byte_sub(FENCE).cast()
     }
 
     /// Leaves the ring out of the processes that are forked from now on.
     pub fn keep_from_children(&self) {
         // SAFETY: a later child uses neither this end nor the writer.
-        unsafe {
-            libc::madvise(self.shared.as_ptr().cast(), size_of::<Shared>(), libc::MADV_DONTFORK)
-        };
+        unsafe { libc::madvise(self.mapping(), MAPPED, libc::MADV_DONTFORK) };
     }
 
     /// The child's end. It wakes `supervisor` with a SIGCHLD, which that is waiting for anyway.
@@ -106,7 +121,7 @@ impl Ring {
 impl Drop for Ring {
     fn drop(&mut self) {
         // SAFETY: the mapping is ours, and this is its last use.
-        unsafe { libc::munmap(self.shared.as_ptr().cast(), size_of::<Shared>()) };
+        unsafe { libc::munmap(self.mapping(), MAPPED) };
     }
 }
 
