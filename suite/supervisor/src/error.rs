@@ -33,10 +33,10 @@ pub enum Error {
     /// A later launch started over, or ran other checks.
     #[error("a relaunch did not resume the run; does the probe read /app0/faultpad.args?")]
     NotResumed,
-    /// The run ended without the announced number of checks.
-    #[error("the run announced {announced} checks, but {reported} came; its log drops records")]
+    /// The run ended without the announced number of checks or sections.
+    #[error("the run announced {announced} {what}, but {reported} came; its log drops records")]
     #[allow(missing_docs)]
-    Miscounted { announced: u64, reported: u64 },
+    Miscounted { what: &'static str, announced: u64, reported: u64 },
     /// Every check was skipped before its call.
     #[error("no check was attempted")]
     NothingAttempted,

@@ -14,7 +14,7 @@ use crate::Error;
 ///
 /// - `needed|<id>`, before the `res` of a check that passed and that a later one needs.
 /// - `suspect|<id>|<status>|<value>|<detail>`, in place of a bad `res` in a process that has had a
-///   fault. The process then ends.
+///   fault and an earlier check. The process then ends.
 pub trait Launcher {
     /// What messages call the process.
     const NAME: &'static str = "the process";

@@ -47,6 +47,7 @@ mod launcher;
 mod merge;
 mod options;
 mod outputs;
+mod report;
 mod review;
 mod supervisor;
 mod system;
@@ -55,9 +56,9 @@ mod watch;
 pub use emulator::Emulator;
 pub use error::Error;
 pub use launcher::{Launcher, Resume};
-pub use merge::is_bad;
 pub use options::{Isolation, Options};
 pub use outputs::Outputs;
+pub use report::is_bad;
 pub use review::{Review, exit_status};
 pub use supervisor::Supervisor;
 #[cfg(unix)]

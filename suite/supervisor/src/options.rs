@@ -1,6 +1,7 @@
 //! The options of `faultpad run`, for the command and for every other suite's `main`.
 
-use std::path::PathBuf;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 /// Which checks run, and where the report goes.
@@ -20,10 +21,10 @@ pub struct Options {
     /// Print each check's id, function and provenance, and run nothing
     #[arg(long, conflicts_with_all = ["output", "baseline"])]
     pub list: bool,
-    /// Write the records to this file as they happen, not to standard output
+    /// Write the records to this file as they happen, or with - to standard output even at a terminal
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
-    /// Exit with 1 only if something is worse than in this report
+    /// Exit with 1 only if something is worse than in this report, which is standard input for -
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,
     /// A list of flaky ids, one a line, that may be worse than the baseline
@@ -32,6 +33,18 @@ pub struct Options {
     /// What protects the run from its checks.
     #[command(flatten)]
     pub isolation: Isolation,
+}
+
+impl Options {
+    /// If not, standard output is free for the view and for the difference from the baseline.
+    pub(crate) fn has_records_on_stdout(&self) -> bool {
+        self.output.as_deref().map_or_else(|| !io::stdout().is_terminal(), is_dash)
+    }
+}
+
+/// Whether a path stands for a standard stream.
+pub(crate) fn is_dash(path: &Path) -> bool {
+    path.as_os_str() == "-"
 }
 
 /// What protects a run from its checks.

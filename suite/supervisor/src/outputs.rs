@@ -1,12 +1,14 @@
-//! Where the records go.
+//! Where the records go, and the text for people.
 
+use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::Path;
-use std::time::Duration;
 
-use faultpad_report::{Sink, SinkError};
+use faultpad_report::{IoSink, Sink, SinkError, WriteError};
+use same_file::Handle;
 
+use crate::options::is_dash;
 use crate::{Error, Options};
 
 /// Files and pipes that each get every record. Writing takes no lock and allocates nothing.
@@ -17,13 +19,13 @@ impl Outputs {
     /// Empties and opens the `-o` file, or else takes standard output unless it is a terminal.
     pub fn open(options: &Options) -> Result<Self, Error> {
         Ok(Self(match &options.output {
+            _ if options.has_records_on_stdout() => vec![standard_output()?],
             Some(path) => {
                 refuse_to_replace(path, options.baseline.as_deref(), "it is the baseline")?;
                 refuse_to_replace(path, options.allow.as_deref(), "it is the allow list")?;
                 vec![File::create(path).map_err(|error| Error::named(WRITE, path, error))?]
             }
-            None if io::stdout().is_terminal() => vec![],
-            None => vec![standard_output()?],
+            None => vec![],
         }))
     }
 }
@@ -36,13 +38,10 @@ pub(crate) fn refuse_to_replace(
     input: Option<&Path>,
     reason: &str,
 ) -> Result<(), Error> {
-    // Comparing opens both, which would wait for the other end of a named pipe.
-    let is_same = |input: &Path| {
-        output.is_file()
-            && input.is_file()
-            && same_file::is_same_file(output, input).is_ok_and(|same| same)
-    };
-    if input.is_some_and(is_same) {
+    // A handle opens its file, which would wait for the other end of a named pipe.
+    let file = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
+    let input = input.and_then(|it| if is_dash(it) { Handle::stdin().ok() } else { file(it) });
+    if input.is_some() && input == file(output) {
         return Err(Error::named(WRITE, output, format_args!("{reason}; choose another file")));
     }
     Ok(())
@@ -59,21 +58,24 @@ fn standard_output() -> io::Result<File> {
 
 impl Sink for Outputs {
     fn write(&mut self, bytes: &[u8]) -> Result<usize, SinkError> {
-        for file in &mut self.0 {
-            let mut unsent = bytes;
-            while !unsent.is_empty() {
-                match file.write(unsent) {
-                    Ok(0) => return Ok(0),
-                    Ok(count) => unsent = &unsent[count..],
-                    Err(error) => match error.kind() {
-                        ErrorKind::Interrupted => {}
-                        // Another program can leave a shared pipe or terminal non-blocking.
-                        ErrorKind::WouldBlock => std::thread::sleep(Duration::from_millis(1)),
-                        _ => return Err(SinkError::Os(error.raw_os_error().unwrap_or(0))),
-                    },
-                }
-            }
+        match self.0.iter_mut().try_for_each(|file| IoSink(file).write_all(bytes)) {
+            Ok(()) => Ok(bytes.len()),
+            Err(WriteError::Stalled) => Ok(0),
+            Err(WriteError::Os(errno)) => Err(SinkError::Os(errno)),
         }
-        Ok(bytes.len())
     }
+}
+
+/// Prints whole lines, and says whether their reader wants more. One that has left is no error.
+pub(crate) fn print(lines: &[u8]) -> Result<bool, Error> {
+    match io::stdout().write_all(lines) {
+        Ok(()) => Ok(true),
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(false),
+        Err(error) => Err(Error::named("write to", "standard output".as_ref(), error)),
+    }
+}
+
+/// Prints a remark on standard error, if anyone is there to read it.
+pub(crate) fn remark(text: impl Display) {
+    let _ = writeln!(io::stderr(), "faultpad: {text}");
 }

@@ -9,6 +9,8 @@ use faultpad_report::pretty;
 use faultpad_report::read::{self, Run};
 use faultpad_report::text::Colour;
 
+use crate::options::is_dash;
+use crate::outputs::{print, remark};
 use crate::{Error, Options};
 
 /// Shows a run on a terminal, and compares it with its baseline.
@@ -26,7 +28,7 @@ impl<'a> Review<'a> {
     /// `rerun` is the command that [reruns one check](pretty::Options::rerun).
     pub fn prepare(options: &'a Options, rerun: Option<String>) -> Result<Option<Self>, Error> {
         let view = pretty::Options { rerun, ..pretty::Options::for_stdout() };
-        let view = io::stdout().is_terminal().then_some(view);
+        let view = (io::stdout().is_terminal() && !options.has_records_on_stdout()).then_some(view);
         let baseline = read_baseline(options)?;
         Ok((view.is_some() || baseline.is_some()).then_some(Self { options, view, baseline }))
     }
@@ -47,12 +49,13 @@ impl<'a> Review<'a> {
         let selected = selection(self.options, &baseline, &run);
         let diff = Diff::new(&baseline, &run, &diff::Options { allow, selected: Some(&selected) })?;
         let mut text = Vec::from(if has_view { "\n" } else { "" });
-        if has_view || self.options.output.is_some() {
-            diff.write(&mut text, Colour::for_stdout(), false)?;
-            io::stdout().write_all(&text)?;
-        } else {
+        if self.options.has_records_on_stdout() {
             diff.write(&mut text, Colour::Off, false)?;
-            io::stderr().write_all(&text)?;
+            // The verdict stands whether or not anyone reads why.
+            let _ = io::stderr().write_all(&text);
+        } else {
+            diff.write(&mut text, Colour::for_stdout(), false)?;
+            print(&text)?;
         }
         Ok(Some(diff.got_worse().into()))
     }
@@ -68,12 +71,13 @@ pub fn exit_status(run: Result<u8, Error>, verdict: Option<u8>) -> Result<u8, Er
 
 fn read_baseline(options: &Options) -> Result<Option<(Run, AllowList)>, Error> {
     let Some(path) = &options.baseline else { return Ok(None) };
-    let run = Run::open(path).map_err(|error| Error::named("read the baseline", path, error))?;
+    let run = if is_dash(path) { Run::read(io::stdin(), None) } else { Run::open(path) };
+    let run = run.map_err(|error| Error::named("read the baseline", path, error))?;
     if run.is_empty() {
         return Err(NotComparable::EmptyBaseline.into());
     }
     for note in run.notes() {
-        writeln!(io::stderr(), "faultpad: note on the baseline: {note}")?;
+        remark(format_args!("note on the baseline: {note}"));
     }
     let allow = options.allow.as_deref().map(|path| {
         AllowList::open(path).map_err(|error| Error::named("read the allow list", path, error))

@@ -30,10 +30,10 @@ impl<L: Launcher> Supervisor<L> {
         let mut merger = Merger::new(sink);
         let mut idle_launches = 0;
         loop {
-            let reported = merger.reported();
+            let reported = merger.report().checks();
             let ending = self.watch(&mut merger)?;
-            if merger.has_ended() {
-                return merger.exit_status();
+            if merger.report().has_ended() {
+                return merger.report().exit_status();
             }
             idle_launches += 1;
             let is_last_chance = idle_launches == MAX_IDLE_LAUNCHES;
@@ -42,7 +42,7 @@ impl<L: Launcher> Supervisor<L> {
                 let (loss, value, detail) = ending.as_loss(L::NAME);
                 merger.lose(loss, value, &with_log_in_line(detail, &self.launcher.log()))?;
             }
-            if merger.reported() > reported {
+            if merger.report().checks() > reported {
                 idle_launches = 0;
             } else if is_last_chance {
                 return Err(Error::NoProgress(explain(ending, &self.launcher)));
@@ -53,11 +53,11 @@ impl<L: Launcher> Supervisor<L> {
 
     /// Like [`run`](Self::run), with no second launch. If the process does not reach its end, the
     /// report stops where it did, and the inner `Err` says what happened.
-    pub fn run_once(mut self, sink: &mut dyn Sink) -> Result<Result<u8, String>, Error> {
+    pub(crate) fn run_once(mut self, sink: &mut dyn Sink) -> Result<Result<u8, String>, Error> {
         let mut merger = Merger::new(sink);
         let ending = self.watch(&mut merger)?;
-        if merger.has_ended() {
-            merger.exit_status().map(Ok)
+        if merger.report().has_ended() {
+            merger.report().exit_status().map(Ok)
         } else {
             Ok(Err(explain(ending, &self.launcher)))
         }
@@ -65,7 +65,7 @@ impl<L: Launcher> Supervisor<L> {
 
     fn watch(&mut self, merger: &mut Merger<'_>) -> Result<Ending, Error> {
         let ending = watch(&mut self.launcher, self.limits, merger)?;
-        if merger.has_begun() {
+        if merger.report().has_begun() {
             Ok(ending)
         } else {
             Err(Error::NoRecord(explain(ending, &self.launcher)))

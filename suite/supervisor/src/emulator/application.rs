@@ -1,12 +1,12 @@
 //! A scratch copy of an application folder, whose `faultpad.args` the supervisor may write.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use tempfile::TempDir;
 use walkdir::{DirEntry, WalkDir};
 
+use crate::outputs::remark;
 use crate::{Error, Resume};
 
 const ARGUMENTS: &str = "faultpad.args";
@@ -14,7 +14,6 @@ const MAX_FILES: usize = 10_000;
 const MAX_BYTES: u64 = 1 << 30;
 
 pub struct Application {
-    pub scratch: TempDir,
     /// The copy of the eboot.
     pub eboot: PathBuf,
     words: Vec<String>,
@@ -22,7 +21,7 @@ pub struct Application {
 
 impl Application {
     /// Copies the eboot, with its whole folder if that is an application's, which has `sce_sys`.
-    pub fn copy(eboot: &Path, words: Vec<String>) -> Result<Self, Error> {
+    pub fn copy(eboot: &Path, scratch: &Path, words: Vec<String>) -> Result<Self, Error> {
         let unreadable = |error| Error::named("read the eboot", eboot, error);
         fs::File::open(eboot).map_err(unreadable)?;
         let whole_path = std::path::absolute(eboot).map_err(unreadable)?;
@@ -30,12 +29,11 @@ impl Application {
         let root = if folder.join("sce_sys").is_dir() { folder } else { &whole_path };
         let entries = list(root).map_err(|error| Error::named("copy", root, error))?;
         if folder.join(ARGUMENTS).exists() {
-            writeln!(io::stderr(), "faultpad: the command line replaces the folder's {ARGUMENTS}")?;
+            remark(format_args!("the command line replaces the folder's {ARGUMENTS}"));
         }
 
-        let scratch = TempDir::with_prefix("faultpad-")?;
         // One level down, since emulators look for updates and add-ons beside the folder.
-        let home = std::path::absolute(scratch.path())?.join("app");
+        let home = std::path::absolute(scratch)?.join("app");
         let copy_of = |path: &Path| home.join(path.strip_prefix(folder).unwrap_or(path));
         fs::create_dir(&home)?;
         for entry in entries.iter().filter(|entry| entry.path() != folder.join(ARGUMENTS)) {
@@ -46,7 +44,7 @@ impl Application {
                 fs::copy(path, copy_of(path)).map_err(|error| Error::named("copy", path, error))?;
             }
         }
-        Ok(Self { eboot: copy_of(&whole_path), scratch, words })
+        Ok(Self { eboot: copy_of(&whole_path), words })
     }
 
     /// Writes the options of the next launch.

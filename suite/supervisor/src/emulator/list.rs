@@ -1,11 +1,12 @@
 //! `--list` for an eboot, whose lines come wrapped in an emulator's log.
 
-use std::io::{self, ErrorKind, Write};
+use std::collections::HashSet;
 
 use faultpad_report::read::Event;
 use faultpad_report::text::Plain;
 use faultpad_report::{Provenance, id};
 
+use crate::outputs;
 use crate::supervisor::explain;
 use crate::watch::{Observer, Pace, watch};
 use crate::{Error, Launcher, Limits, Resume};
@@ -14,19 +15,21 @@ pub fn print(mut launcher: impl Launcher, limits: Limits) -> Result<u8, Error> {
     let mut list = List::default();
     launcher.launch(&Resume::default())?;
     let ending = watch(&mut launcher, limits, &mut list)?;
-    if list.has_checks { Ok(0) } else { Err(Error::NoRecord(explain(ending, &launcher))) }
+    if list.seen.is_empty() { Err(Error::NoRecord(explain(ending, &launcher))) } else { Ok(0) }
 }
 
 #[derive(Default)]
 struct List {
     unsent: String,
-    has_checks: bool,
+    /// An emulator may log each line on both of its streams.
+    seen: HashSet<String>,
 }
 
 impl Observer for List {
     fn event(&mut self, event: Event<'_>) {
         if let Event::Noise(noise) = event {
-            self.unsent.extend(noise.lines().filter_map(|line| without_prefix(&line)));
+            let lines = noise.lines().filter_map(|line| without_prefix(&line));
+            self.unsent.extend(lines.filter(|line| self.seen.insert(line.clone())));
         }
     }
 
@@ -34,11 +37,8 @@ impl Observer for List {
         if self.unsent.is_empty() {
             return Ok(Pace::Silent);
         }
-        self.has_checks = true;
-        match io::stdout().write_all(std::mem::take(&mut self.unsent).as_bytes()) {
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(Pace::Finished),
-            written => Ok(written.map(|()| Pace::Advanced)?),
-        }
+        let is_read = outputs::print(std::mem::take(&mut self.unsent).as_bytes())?;
+        Ok(if is_read { Pace::Advanced } else { Pace::Finished })
     }
 }
 

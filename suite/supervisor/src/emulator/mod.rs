@@ -6,16 +6,15 @@ mod process;
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use faultpad_report::text::{Plain, shell_word};
 
 use crate::options::seconds;
-use crate::outputs::refuse_to_replace;
+use crate::outputs::{refuse_to_replace, remark};
 use crate::{Error, Limits, Options, Outputs, Review, Supervisor, exit_status};
-use application::Application;
 use process::Processes;
 
 /// An eboot, and the emulator that runs it.
@@ -47,7 +46,7 @@ impl Emulator {
             refuse_to_replace(output, Some(eboot), "it is the eboot")?;
         }
         let review = Review::prepare(options, Some(self.rerun()))?;
-        let processes = Processes::new(&self.command, Application::copy(eboot, words(options)?)?)?;
+        let processes = Processes::new(&self.command, eboot, words(options)?)?;
         if options.list {
             return list::print(processes, limits);
         }
@@ -79,10 +78,10 @@ fn supervise(
     if options.isolation.is_supervised() {
         return supervisor.run(&mut outputs);
     }
-    supervisor.run_once(&mut outputs)?.or_else(|explanation| {
-        writeln!(io::stderr(), "faultpad: the run did not end: {explanation}")?;
-        Ok(1)
-    })
+    Ok(supervisor.run_once(&mut outputs)?.unwrap_or_else(|explanation| {
+        remark(format_args!("the run did not end: {explanation}"));
+        1
+    }))
 }
 
 /// What every launch finds in `faultpad.args`.

@@ -10,6 +10,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::time::{Duration, Instant};
 
 use faultpad_report::read::{Event, Record, Scanner};
+use tempfile::TempDir;
 
 use super::application::Application;
 use crate::system::Watchdog;
@@ -29,8 +30,9 @@ pub struct Processes<'a> {
     command: &'a [OsString],
     running: Option<Running>,
     log: VecDeque<String>,
-    // Dropped before the watchdog, which would remove it if this process died.
     application: Application,
+    // Dropped before the watchdog, which would remove it if this process died.
+    _scratch: TempDir,
     watchdog: Watchdog,
 }
 
@@ -46,9 +48,14 @@ struct Running {
 }
 
 impl<'a> Processes<'a> {
-    pub fn new(command: &'a [OsString], application: Application) -> io::Result<Self> {
-        let watchdog = Watchdog::start(Some(application.scratch.path()))?;
-        Ok(Self { command, running: None, log: VecDeque::new(), application, watchdog })
+    /// `words` are the eboot's options.
+    pub fn new(command: &'a [OsString], eboot: &Path, words: Vec<String>) -> Result<Self, Error> {
+        let scratch = TempDir::with_prefix("faultpad-")?;
+        // Before the copy, which can take long enough to be interrupted.
+        let watchdog = Watchdog::start(Some(scratch.path()))?;
+        let application = Application::copy(eboot, scratch.path(), words)?;
+        let log = VecDeque::new();
+        Ok(Self { command, running: None, log, application, _scratch: scratch, watchdog })
     }
 
     fn command(&self) -> Command {
