@@ -10,6 +10,7 @@
 #![allow(clippy::unit_arg)] // a check is one call and a verdict
 
 use std::ffi::{c_char, c_void};
+use std::ops::Range;
 use std::process::ExitCode;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -24,10 +25,12 @@ functions! {
         fn strlen(text: *const c_char) -> usize;
         fn malloc(size: usize) -> *mut c_void;
         fn free(block: *mut c_void);
+        fn no_libc_has_this() -> usize;
     }
 }
 
-static SUITE: Suite = Suite::new("hazards", &[&FIRST, &LOSSES, &DAMAGE, &MISCHIEF, &LAST]);
+static SUITE: Suite =
+    Suite::new("hazards", &[&FIRST, &LOSSES, &DAMAGE, &MISCHIEF, &OVERRUNS, &LAST]);
 
 fn main() -> ExitCode {
     if std::env::var_os("AS_TEST").is_some() {
@@ -72,13 +75,10 @@ static LOSSES: Section = Section::new("200-losses", "Losses", "Checks that never
             fault()
         }),
         check("starts-a-process-and-hangs", |_| {
-            match libc::fork() {
-                0 => libc::alarm(120),
-                child => {
-                    eprintln!("started {} {child}", libc::getpid());
-                    libc::alarm(120)
-                }
-            };
+            if libc::fork() > 0 {
+                eprintln!("started a process");
+            }
+            libc::alarm(120);
             loop {
                 libc::pause();
             }
@@ -102,10 +102,7 @@ static DAMAGE: Section = Section::new("300-damage", "Damage", "A culprit, then a
             HALF_UPDATED.store(true, Relaxed);
             fault()
         }),
-        check("state/victim", |probe| {
-            probe.measure("half-updated", HALF_UPDATED.load(Relaxed).into(), "flag");
-            probe.equal("half updated", HALF_UPDATED.load(Relaxed), false)
-        }),
+        check("state/victim", is_whole),
         check("heap/culprit", |_| {
             let (first, second) = (malloc(40), malloc(40));
             free(first);
@@ -118,6 +115,8 @@ static DAMAGE: Section = Section::new("300-damage", "Damage", "A culprit, then a
         }),
         check("handler/culprit", |_| Ok(_ = libc::signal(libc::SIGSEGV, libc::SIG_DFL))),
         check("handler/victim", |_| fault()),
+        check("alarm/culprit", |_| Ok(_ = libc::alarm(1))),
+        check("alarm/victim", |_| Ok(std::thread::sleep(Duration::from_millis(1500)))),
         check("honest/culprit", |_| fault()),
         check("honest/fails-anywhere", |probe| probe.equal("two and two", 2 + 2, 5)),
         check("honest/is-partial-anywhere", |probe| probe.partial("nearly")),
@@ -167,20 +166,60 @@ static MISCHIEF: Section = Section::new("400-mischief", "Mischief", "Checks that
     ]
 });
 
+// SAFETY: the bodies write only to the supervisor's memory, which holds no Rust value.
+static OVERRUNS: Section = Section::new("500-overruns", "Overruns", "Into the records", unsafe {
+    &[
+        check("upwards", |probe| overwrite(probe, shared_memory())),
+        check("downwards", |probe| overwrite(probe, shared_memory().rev())),
+    ]
+});
+
 // SAFETY: the bodies own nothing.
 static LAST: Section = Section::new("900-last", "Last", "The run gets here", unsafe {
     &[
         check("passes", |_| Ok(())).needs(&["100-first/passes"]),
         check("needs-a-lost-check", |_| Ok(())).needs(&["200-losses/exits"]),
         check("skips-itself", |probe| probe.skip("nothing to learn")),
+        Check::new("is-not-callable", &no_libc_has_this, Assumed, |_| Ok(())),
         Check::family("sweep/strlen", &strlen, Assumed, &SWEEP),
     ]
 });
 
-static SWEEP: Rows<fn() -> Outcome> = Rows::new(
-    &[("null", fault), ("null-again", fault), ("exit", || std::process::exit(3))],
-    |_, case| case(),
+static SWEEP: Rows<fn(&Probe) -> Outcome> = Rows::new(
+    &[
+        ("null", |_| fault()),
+        ("null-again", |_| fault()),
+        ("victim", is_whole),
+        ("exit", |_| std::process::exit(3)),
+    ],
+    |probe, case| case(probe),
 );
+
+fn is_whole(probe: &Probe) -> Outcome {
+    probe.measure("half-updated", HALF_UPDATED.load(Relaxed).into(), "flag");
+    probe.equal("half updated", HALF_UPDATED.load(Relaxed), false)
+}
+
+/// The addresses of the memory that this process shares with its supervisor, if it has one.
+fn shared_memory() -> Range<usize> {
+    let maps = std::fs::read_to_string("/proc/self/maps").unwrap_or_default();
+    let shared = maps.lines().filter(|line| line.ends_with("/dev/zero (deleted)"));
+    let bounds = shared.flat_map(|line| line.split(['-', ' ']).take(2));
+    let bounds = bounds.filter_map(|bound| usize::from_str_radix(bound, 16).ok());
+    bounds.clone().min().unwrap_or(0)..bounds.max().unwrap_or(0)
+}
+
+/// Does what a loop does that has run off the end of a neighbouring buffer.
+///
+/// # Safety
+///
+/// No Rust value lies at these addresses.
+unsafe fn overwrite(probe: &Probe, addresses: impl Iterator<Item = usize>) -> Outcome {
+    // SAFETY: the caller's promise.
+    addresses
+        .for_each(|at| unsafe { ptr::with_exposed_provenance_mut::<u8>(at).write_volatile(0xA5) });
+    probe.skip("nothing stopped it")
+}
 
 fn fault() -> Outcome {
     // SAFETY: it faults in libc, under the guard.
