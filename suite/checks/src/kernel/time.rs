@@ -15,6 +15,8 @@ functions! {
 }
 
 const UNKNOWN_CLOCK: c_int = 1000;
+/// One sleep that returns at once can last long enough by chance, on a busy machine.
+const SLEEPS: usize = 3;
 const UNWRITTEN: Timespec = Timespec { seconds: -1, nanoseconds: -1 };
 
 pub static SECTION: Section =
@@ -84,9 +86,11 @@ const CHECKS: &[Check] = unsafe {
             probe.equal("the seconds are CLOCK_REALTIME's", seconds.contains(&time[0]), true)
         }),
         check("nanosleep-lasts-as-long-as-asked", &nanosleep, Spec, |probe| {
-            let end = deadline(probe, ABI.CLOCK_REALTIME)?;
-            must!(probe, nanosleep(&Timespec::of(MOMENT), None));
-            has_passed(probe, ABI.CLOCK_REALTIME, end)
+            (0..SLEEPS).try_for_each(|_| {
+                let end = deadline(probe, ABI.CLOCK_REALTIME)?;
+                must!(probe, nanosleep(&Timespec::of(MOMENT), None));
+                has_passed(probe, ABI.CLOCK_REALTIME, end)
+            })
         }),
         check("nanosleep-refuses-a-billion-nanoseconds", &nanosleep, Spec, |probe| {
             probe.refuses("the sleep", ABI.EINVAL, || nanosleep(&Timespec::MALFORMED, None))
@@ -96,12 +100,10 @@ const CHECKS: &[Check] = unsafe {
             probe.refuses("the sleep", ABI.EINVAL, || nanosleep(&request, None))
         }),
         check("usleep-lasts-as-long-as-asked", &usleep, Derived, |probe| {
-            let status = probe.takes_a_moment("the sleep", || usleep(MOMENT_IN_MICROSECONDS))?;
-            probe.status("the sleep", status, 0)
+            sleeps(probe, || usleep(MOMENT_IN_MICROSECONDS))
         }),
         check("sce-usleep-lasts-as-long-as-asked", &sceKernelUsleep, Implementations, |probe| {
-            let sleep = || sceKernelUsleep(MOMENT_IN_MICROSECONDS);
-            probe.status("the sleep", probe.takes_a_moment("the sleep", sleep)?, 0)
+            sleeps(probe, || sceKernelUsleep(MOMENT_IN_MICROSECONDS))
         }),
         check("sce-clock-is-the-posix-one", &sceKernelClockGettime, Implementations, |probe| {
             let (before, mut time) = (now(probe, ABI.CLOCK_MONOTONIC)?, UNWRITTEN);
@@ -128,6 +130,11 @@ pub fn now(probe: &Scene<'_>, clock: c_int) -> Outcome<Timespec> {
     unsafe { must!(probe, clock_gettime(clock, &mut time)) };
     probe.within("clock_gettime's nanoseconds", time.nanoseconds, 0..1_000_000_000)?;
     Ok(time)
+}
+
+fn sleeps(probe: &Scene<'_>, sleep: impl Fn() -> c_int) -> Outcome {
+    (0..SLEEPS)
+        .try_for_each(|_| probe.status("the sleep", probe.takes_a_moment("the sleep", &sleep)?, 0))
 }
 
 /// A [`MOMENT`] from now.

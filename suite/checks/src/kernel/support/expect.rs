@@ -8,7 +8,7 @@ use faultpad_harness::faultpad::Platform;
 use faultpad_harness::hal::ProbePlatform;
 use faultpad_harness::{ABI, Observed, Outcome, PATIENCE, Waited, Worker, wait_until};
 
-use super::Scene;
+use super::{Scene, SeqCst, counter};
 
 /// A timeout that is meant to run out.
 pub const MOMENT: Duration = Duration::from_millis(2);
@@ -137,8 +137,11 @@ impl Scene<'_> {
         what: &str,
         call: impl FnOnce() -> T + Send + 'static,
     ) -> Outcome<Worker<'_, T>> {
+        let begun = counter();
         // SAFETY: the caller's promise.
-        let worker = unsafe { self.worker(call) }?;
+        let worker = unsafe { self.worker(move || (begun.store(1, SeqCst), call()).1) }?;
+        // On a busy machine, a thread that has yet to run would look blocked.
+        self.eventually("the other thread has started", || begun.load(SeqCst) == 1)?;
         self.still_blocks(what, &worker)?;
         Ok(worker)
     }

@@ -126,11 +126,10 @@ pub unsafe fn excludes(
     // This thread's first update spans the other's start, so a lock that never waits must lose it.
     probe.completes("the lock", lock)?;
     // SAFETY: the caller's promise.
-    let rival = unsafe { probe.worker(add) }?;
-    let waited = probe.still_blocks("the other thread", &rival);
+    let rival = unsafe { probe.blocks("the other thread", add) };
     total.store(0, SeqCst);
     probe.completes("the unlock", unlock)?;
-    waited?;
+    let rival = rival?;
     add();
     rival.returns_within(SOON)?;
     probe.equal("no update was lost", total.load(SeqCst) == 2 * ROUNDS, true)
