@@ -9,6 +9,7 @@ use clap::Parser;
 use clap::builder::PossibleValuesParser;
 
 use crate::bindings::Bindings;
+use crate::boundary::{Functions, stub};
 use crate::image::Image;
 use crate::kernel::{self, files, memory, process, signals, threads};
 use crate::profile::Profile;
@@ -33,6 +34,9 @@ struct Options {
     /// Put a bug into the stand-in
     #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(plants::names()))]
     plant: Option<String>,
+    /// Make this one function return 0 and do nothing, as the profile of that name does to most
+    #[arg(long, value_name = "FUNCTION")]
+    hollow: Option<String>,
     /// The most writable memory that the process may map
     #[arg(long, value_name = "MIB", default_value_t = 3072)]
     memory: u32,
@@ -51,9 +55,14 @@ pub fn run() -> Result<()> {
     let refused = || format!("cannot load {}", eboot.display());
     let file = std::fs::read(&eboot).with_context(refused)?;
     let image = Image::parse(&file).with_context(refused)?;
-    let mut functions = kernel::exports().into_iter().chain(clib::exports()).collect();
+    let mut functions: Functions = kernel::exports().into_iter().chain(clib::exports()).collect();
     if let Some(plant) = &options.plant {
         plants::apply(plant, &mut functions);
+    }
+    if let Some(name) = options.hollow.as_deref() {
+        let function = functions.get_mut(name);
+        *function.with_context(|| format!("the stand-in has no function {name} to hollow"))? =
+            stub as *const () as usize;
     }
     let mut bindings = Bindings::new(&functions, image.imports());
     if let Some(path) = &options.calls {

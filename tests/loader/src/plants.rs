@@ -40,6 +40,10 @@ pub fn apply(plant: &str, functions: &mut Functions) {
 
 fn all() -> Vec<(&'static str, Vec<Export>)> {
     let mut plants = plants! {
+        "sce-mprotect-keeps-reading" {
+            |at, length, protection: usize| honest!(sceKernelMprotect(at, length, protection | 1))
+                => plain sceKernelMprotect
+        }
         "pagesize-4k" { || 4096 => plain getpagesize }
         "nanosleep-returns-early" { || 0 => plain nanosleep }
         "dlsym-unknown-succeeds" {
