@@ -1,0 +1,29 @@
+//! The fault that the guard was made for: inside the futex wait, on a worker.
+
+use faultpad_tests::{bounded, faultpad, records, workspace};
+use tempfile::TempDir;
+
+use crate::{HOST, printed, section_of, verdicts};
+
+#[test]
+fn a_fault_in_the_hosts_futex_is_a_crash_and_every_later_section_runs() {
+    let folder = TempDir::new().unwrap();
+    let library = folder.path().join("libfaulty_futex.so");
+    let source = workspace().join("tests/tests/suite/faulty_futex.c");
+    bounded("gcc").args(["-shared", "-fPIC", "-o"]).args([&library, &source]).assert().success();
+
+    for mode in [&["run"][..], &["run", "--in-process"]] {
+        let report = printed(faultpad().args(mode).env("LD_PRELOAD", &library), 1);
+        let split = |report| -> (Vec<_>, Vec<_>) {
+            verdicts(report).into_iter().partition(|it| section_of(it.id) == "032-syncaddr")
+        };
+        let (futex, others) = split(&report);
+        let (first, rest) = futex.split_first().unwrap();
+        assert_eq!((first.status, first.value), ("crash", "0xb"), "{first:?}");
+        assert!(first.detail.contains("SIGSEGV reading 0x18 in libfaulty_futex.so+"), "{first:?}");
+        assert!(rest.iter().all(|it| it.status == "skip"), "{rest:#?}");
+        assert_eq!(others, split(&HOST).1);
+        assert_eq!(records(&report, "tally")[0][4], "1");
+        assert!(report.lines().last().unwrap().starts_with("OBS|end|"));
+    }
+}

@@ -1,0 +1,71 @@
+//! A function that returns 0 and does nothing passes none of its checks.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::{App, CONSOLE, tried, verdicts};
+
+/// What the `hollow` profile leaves working, of the functions that checks name.
+const NEEDED_BY_THE_HARNESS: &[&str] = &[
+    "(own code)",
+    "__error",
+    "pthread_sigmask",
+    "sceKernelClose",
+    "sceKernelDlsym",
+    "sceKernelGetModuleList",
+    "sceKernelGetProcessTime",
+    "sceKernelMprotect",
+    "sceKernelOpen",
+    "sceKernelRead",
+    "sceKernelUsleep",
+    "sigaction",
+    "sigaltstack",
+    "sigprocmask",
+];
+
+#[test]
+fn under_the_hollow_profile_only_what_the_harness_needs_passes() {
+    let run = App::suite().run("hollow", &[]);
+    run.assert_complete();
+    let (passed, failed) = (run.ids("pass"), run.ids("fail"));
+    for (id, function) in tried(&run.text).filter(|(id, _)| passed.contains(id)) {
+        assert!(NEEDED_BY_THE_HARNESS.contains(&function), "{id} passed with a hollow {function}");
+    }
+    // The eboot has copies of these, which would pass.
+    for copied in ["strlen", "memcpy", "memmove", "memset", "memcmp", "floor", "sqrt", "fmod"] {
+        let caught = |(id, function)| function == copied && failed.contains(&id);
+        assert!(tried(&run.text).any(caught), "no check of {copied} failed");
+    }
+    for verdict in verdicts(&run.text).iter().filter(|it| it.status == "fail") {
+        let after_wanted = verdict.detail.split_once("wanted ").map(|(_, rest)| rest);
+        assert!(after_wanted.is_some_and(|rest| rest.contains(", saw ")), "{verdict:?}");
+    }
+}
+
+/// With everything hollow, a check may fail while it is still setting up. Here only its own
+/// function can fail it.
+#[test]
+fn a_function_that_alone_is_hollow_passes_none_of_its_checks() {
+    let mut checks = BTreeMap::<_, Vec<_>>::new();
+    for (id, function) in tried(&CONSOLE) {
+        checks.entry(function).or_default().push(id);
+    }
+    checks.retain(|function, _| !NEEDED_BY_THE_HARNESS.contains(function));
+    // ISO C gives a program no way to tell that `free` did nothing.
+    checks.remove("free");
+    let checks = Vec::from_iter(checks);
+    assert!(checks.len() > 200);
+
+    // Side by side, since some of these runs wait for a deadline.
+    std::thread::scope(|scope| {
+        for share in checks.chunks(checks.len().div_ceil(8)) {
+            scope.spawn(move || share.iter().for_each(|(function, ids)| hollowed(function, ids)));
+        }
+    });
+}
+
+fn hollowed(function: &str, ids: &[&str]) {
+    let run = App::suite().run_with(&["--profile", "console", "--hollow", function], ids);
+    run.assert_complete();
+    let passed = BTreeSet::from_iter(run.ids("pass"));
+    assert_eq!(ids.iter().find(|id| passed.contains(*id)), None, "with a hollow {function}");
+}
