@@ -1,13 +1,13 @@
 //! The header and the sections, printed as far as the run has got.
 
-use std::collections::HashMap;
 use std::io::{self, Write};
 
+use super::sweeps::Sweeps;
 use super::{Options, summary};
 use crate::Outcome;
 use crate::id::Kind;
-use crate::read::{Check, Counts, Run, Section};
-use crate::text::{AFTER_CRASH, BOLD, Colour, Count, DIM, Plain, WARNING, joined};
+use crate::read::{Check, Run, Section};
+use crate::text::{AFTER_CRASH, BOLD, Colour, DIM, Plain, WARNING, joined};
 
 /// How much of a run has been printed.
 #[derive(Default)]
@@ -18,8 +18,7 @@ pub(super) struct Listing {
     section: usize,
     has_heading: bool,
     next_check: usize,
-    /// The sweeps of the current section, each with its place in the order of appearance.
-    sweeps: HashMap<String, (usize, Counts)>,
+    sweeps: Sweeps,
 }
 
 impl Listing {
@@ -77,49 +76,20 @@ impl Listing {
             if !closed {
                 break;
             }
-            self.write_sweeps(out, colour)?;
+            std::mem::take(&mut self.sweeps).write(out, colour)?;
             (self.section, self.has_heading) = (self.section + 1, false);
         }
         Ok(())
     }
 
     fn add(&mut self, out: &mut impl Write, check: &Check<'_>, colour: Colour) -> io::Result<()> {
-        let Kind::Sweep { function, .. } = Kind::of(check.id) else {
-            return write_check(out, check, colour);
-        };
-        if let Some((_, counts)) = self.sweeps.get_mut(function) {
-            counts.record(check.outcome);
-        } else {
-            self.sweeps.insert(
-                function.to_owned(),
-                (self.sweeps.len(), Counts::from_iter([check.outcome])),
-            );
-        }
-        Ok(())
-    }
-
-    fn write_sweeps(&mut self, out: &mut impl Write, colour: Colour) -> io::Result<()> {
-        let mut sweeps = Vec::from_iter(std::mem::take(&mut self.sweeps));
-        sweeps.sort_by_key(|&(_, (place, _))| place);
-        for (function, (_, counts)) in sweeps {
-            write!(
-                out,
-                "  {:8} {}  {}",
-                colour.paint(DIM, "sweep"),
-                Plain(&function),
-                Count(counts.total(), "case")
-            )?;
-            for (position, (outcome, count)) in counts.occurred().enumerate() {
-                let word = match outcome {
-                    Outcome::Pass => "returned",
-                    Outcome::Crash => "faulted",
-                    other => other.as_str(),
-                };
-                write!(out, "{} {count} {word}", if position == 0 { ':' } else { ',' })?;
+        if let Kind::Sweep { function, .. } = Kind::of(check.id) {
+            self.sweeps.add(function, check);
+            if matches!(check.outcome, Outcome::Pass | Outcome::Crash | Outcome::Skip) {
+                return Ok(());
             }
-            writeln!(out)?;
         }
-        Ok(())
+        write_check(out, check, colour)
     }
 }
 

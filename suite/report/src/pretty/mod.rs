@@ -15,6 +15,7 @@
 
 mod listing;
 mod summary;
+mod sweeps;
 
 use std::io::{self, BufWriter, IsTerminal, Read, Write};
 use std::num::NonZeroUsize;

@@ -17,8 +17,8 @@ pub(super) fn write(out: &mut impl Write, run: &Run, options: &Options) -> io::R
         let is_crash = check.outcome == Outcome::Crash;
         match Kind::of(check.id) {
             Kind::SelfTest { .. } if is_crash => self_test_crashes += 1,
-            Kind::Sweep { .. } if check.is_expected() => {
-                sweep_cases += 1;
+            Kind::Sweep { .. } if check.outcome.has_result() => {
+                sweep_cases += u64::from(check.outcome != Outcome::Skip);
                 sweep_faults += u64::from(is_crash);
             }
             _ if is_crash => crashed.push(check),

@@ -73,6 +73,19 @@ fn a_check_that_was_repeated_in_a_fresh_process_is_not_marked() {
 }
 
 #[test]
+fn a_sweep_is_summed_up_but_a_lost_case_is_named_and_a_skip_explained() {
+    let cases = ["f/a pass", "f/b crash", "f/c lost", "long/a skip", "long/b skip"];
+    let cases = cases.map(|case| format!("s/sweep/{case}"));
+    let log = report(&cases.each_ref().map(String::as_str));
+    let out = shown(&log, None);
+    assert!(out.contains("  sweep    f     3 cases: 1 returned, 1 faulted, 1 lost\n"), "{out}");
+    assert!(out.contains("  sweep    long  2 cases: 2 skipped (café)\n"), "{out}");
+    assert!(out.contains("Sweeps: 1 of 2 cases faulted."), "{out}");
+    assert!(!out.contains("s/sweep/f/b"), "{out}");
+    assert_eq!(reruns(&log, None), ["faultpad run s/sweep/f/c --sweep"]);
+}
+
+#[test]
 fn faults_outside_any_check_are_shown() {
     let stray =
         |n| format!("OBS|measure|000-boot/fault-guard|SIGBUS|stray-threads-ended|{n:#x}|count\n");
