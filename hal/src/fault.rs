@@ -109,11 +109,16 @@ impl Fault {
 
     /// The fault in words without its program counter, such as `SIGSEGV reading 0x0`.
     pub fn summary(&self) -> impl fmt::Display {
+        self.summary_naming(|address| fmt::from_fn(move |out| write!(out, "{address:#x}")))
+    }
+
+    /// Like [`summary`](Self::summary), with what `name` makes of the address in its place.
+    pub fn summary_naming<N: fmt::Display>(&self, name: impl Fn(usize) -> N) -> impl fmt::Display {
         let Self { signal, cause, address, .. } = *self;
-        fmt::from_fn(move |out| match (cause.takes_an_object(), address) {
-            (true, Some(address)) => write!(out, "{signal} {cause} {address:#x}"),
+        fmt::from_fn(move |out| match (cause.takes_an_object(), address.map(&name)) {
+            (true, Some(address)) => write!(out, "{signal} {cause} {address}"),
             (true, None) => write!(out, "{signal} {cause} memory"),
-            (false, Some(address)) => write!(out, "{signal} ({cause}) on {address:#x}"),
+            (false, Some(address)) => write!(out, "{signal} ({cause}) on {address}"),
             (false, None) => write!(out, "{signal} ({cause})"),
         })
     }

@@ -80,7 +80,7 @@ impl Check {
     }
 
     /// One check for each row of a table, with the ids `<section>/<slug>/<row's name>`. A slug
-    /// `sweep/<function>` makes it a sweep, which runs only with `--sweep`.
+    /// `sweep/<function>` makes it a [sweep](crate::sweep!), which runs only with `--sweep`.
     ///
     /// # Safety
     ///

@@ -43,6 +43,7 @@ mod probe;
 mod run;
 mod self_test;
 mod stage;
+pub mod sweep;
 mod text;
 mod words;
 mod worker;

@@ -43,6 +43,8 @@ pub enum PlanError {
     UnknownPrerequisite { check: &'static str, needed: &'static str },
     #[error("no check matches {0:?}; --list shows the ids")]
     NoMatch(Id),
+    #[error("only sweep cases match {0:?}; add --sweep to run them")]
+    OnlySweepsMatch(Id),
     #[error("there are more than {MAX_CHECKS} checks")]
     TooMany,
     #[error("there is no memory to list the checks in: {0}")]
@@ -76,6 +78,11 @@ impl Group {
         // Whatever did not fit, the id now reads as too long.
         while whole.is_err() && id.push('.').is_ok() {}
         id
+    }
+
+    /// The positions of the ids that contain `filter`.
+    fn matches(self, filter: &str) -> impl Iterator<Item = usize> {
+        self.positions.clone().filter(move |&at| self.id(at).contains(filter))
     }
 }
 
@@ -191,7 +198,7 @@ impl Plan {
         for filter in filters {
             filtered = true;
             if !self.select_matches(filter) {
-                return Err(PlanError::NoMatch(shortened(filter)));
+                return Err(self.no_match(filter));
             }
         }
         let is_self_test = |group: &Group| self_test::owns(group.check);
@@ -204,10 +211,17 @@ impl Plan {
 
     fn select_matches(&self, filter: &str) -> bool {
         let select = |position: &usize| self.index.set(*position, Flag::Selected);
-        let matches =
-            |group: Group| group.positions.clone().filter(move |&at| group.id(at).contains(filter));
         self.index.position(filter).inspect(select).is_some()
-            || self.groups().flat_map(matches).inspect(select).count() > 0
+            || self.groups().flat_map(|group| group.matches(filter)).inspect(select).count() > 0
+    }
+
+    fn no_match(&self, filter: &str) -> PlanError {
+        let matches = |group: Group| group.matches(filter).next().is_some();
+        if groups(self.suite, Extras { self_test: None, sweep: true }).any(matches) {
+            PlanError::OnlySweepsMatch(shortened(filter))
+        } else {
+            PlanError::NoMatch(shortened(filter))
+        }
     }
 
     /// Goes from the last check to the first, since a prerequisite is always earlier.

@@ -142,7 +142,7 @@ impl Probe {
 }
 
 /// Reports number signals as the console does, so that they compare across platforms.
-fn console_number(signal: Signal) -> u64 {
+pub fn console_number(signal: Signal) -> u64 {
     match signal {
         Signal::Ill => 4,
         Signal::Trap => 5,
@@ -155,11 +155,15 @@ fn console_number(signal: Signal) -> u64 {
 
 /// Such as `SIGSEGV reading 0x0 in libc.so.6+0x9b0d9`.
 pub fn located(fault: Fault) -> impl Display {
-    fmt::from_fn(move |out| match fault.pc().and_then(Platform::locate) {
-        Some(place) => {
-            let module = place.module.to_str().unwrap_or("module");
-            write!(out, "{} in {module}+{:#x}", fault.summary(), place.offset)
-        }
+    fmt::from_fn(move |out| match module_of(fault) {
+        Some(module) => write!(out, "{} in {module}", fault.summary()),
         None => fault.fmt(out),
     })
+}
+
+/// Where the faulting instruction is, such as `libc.so.6+0x9b0d9`, if the platform can tell.
+pub fn module_of(fault: Fault) -> Option<impl Display> {
+    let place = fault.pc().and_then(Platform::locate)?;
+    let module = place.module.to_str().unwrap_or("module");
+    Some(fmt::from_fn(move |out| write!(out, "{module}+{:#x}", place.offset)))
 }

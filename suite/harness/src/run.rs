@@ -281,11 +281,13 @@ impl Run<'_> {
                         .and_then(|worker| worker.returns_within(deadline)?),
                 };
             });
-            // A body that was cut short had no chance to put the mask back.
-            if ending != Ending::Returned && self.mask.is_some() {
+            let probe = self.stage.probe();
+            // Code that was cut short had no chance to put the mask back.
+            let was_cut_short = ending != Ending::Returned || probe.status.get() == Status::Crash;
+            if was_cut_short && self.mask.is_some() {
                 Platform::mask(self.mask.as_ref());
             }
-            self.stage.probe()
+            probe
         }
     }
 

@@ -19,10 +19,10 @@ use crate::{ABI, Check, Mapping, OWN_CODE, Outcome, PATIENCE, Probe, Section, Ta
 cfg_if::cfg_if! {
     if #[cfg(target_arch = "x86_64")] {
         #[path = "x86_64.rs"]
-        mod provoke;
+        pub mod provoke;
     } else {
         #[path = "aarch64.rs"]
-        mod provoke;
+        pub mod provoke;
     }
 }
 

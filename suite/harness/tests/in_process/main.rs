@@ -5,6 +5,8 @@
 
 mod plans;
 mod survival;
+mod sweep_fence;
+mod sweeps;
 mod verdicts;
 mod workers;
 
