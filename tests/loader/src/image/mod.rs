@@ -121,7 +121,7 @@ fn slice<'a>(bytes: &'a [u8], offset: u64, length: u64, what: &str) -> Result<&'
     found.with_context(|| format!("{what} is truncated"))
 }
 
-/// As [`slice`], for a table of records.
+/// As [`slice()`], for a table of records.
 fn table<'a, T: Pod>(bytes: &'a [u8], offset: u64, length: u64, what: &str) -> Result<&'a [T]> {
     let records = object::pod::slice_from_all_bytes(slice(bytes, offset, length, what)?);
     records.ok().with_context(|| format!("{what} ends within an entry"))
