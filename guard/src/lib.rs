@@ -29,10 +29,6 @@ pub use faultpad_hal::{Cause, Fault, Signal, Signals};
 pub use handler::{Strays, strays};
 pub use install::{Guard, Installation};
 
-#[cfg(all(doctest, feature = "host"))]
-#[doc = include_str!("../manual.md")]
-struct Manual;
-
 cfg_if::cfg_if! {
     if #[cfg(all(feature = "host", target_os = "linux"))] {
         /// The backend behind the free functions.

@@ -10,6 +10,21 @@ use std::time::Duration;
 
 pub use assert_cmd::Command;
 
+/// The pages whose Rust examples stand alone, and so run as doctests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../README.md")]
+    struct Readme;
+    #[doc = include_str!("../../docs/guard.md")]
+    struct Guard;
+    #[doc = include_str!("../../docs/install.md")]
+    struct Install;
+    #[doc = include_str!("../../docs/suites.md")]
+    struct Suites;
+    #[doc = include_str!("../../docs/sweeps.md")]
+    struct Sweeps;
+}
+
 /// The Cargo profile that matches the running test or benchmark.
 pub const PROFILE: &str = if cfg!(debug_assertions) { "dev" } else { "release" };
 

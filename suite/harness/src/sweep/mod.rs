@@ -24,11 +24,6 @@ pub use returned::{Observation, Returned};
 use crate::{Check, Function, Outcome, Probe, Table};
 use kinds::{MAX_SIZES, Named};
 
-/// Runs the manual's example.
-#[cfg(all(doctest, feature = "host"))]
-#[doc = include_str!("../../sweeps.md")]
-struct Manual;
-
 /// How many arguments a sweep may vary.
 const MAX_PARAMETERS: usize = 6;
 
