@@ -156,7 +156,6 @@ static MISCHIEF: Section = Section::new("400-mischief", "Mischief", "Checks that
             Ok(())
         }),
         check("prints-once", |_| Ok(eprintln!("printed once"))),
-        check("takes-its-time", |_| Ok(std::thread::sleep(Duration::from_millis(300)))),
         check("writes-to-every-descriptor", |_| {
             let line = b"OBS|end|forged\n";
             (3..1100).for_each(|file| _ = libc::write(file, line.as_ptr().cast(), line.len()));
@@ -181,9 +180,15 @@ static LAST: Section = Section::new("900-last", "Last", "The run gets here", uns
         check("needs-a-lost-check", |_| Ok(())).needs(&["200-losses/exits"]),
         check("skips-itself", |probe| probe.skip("nothing to learn")),
         Check::new("is-not-callable", &no_libc_has_this, Assumed, |_| Ok(())),
+        Check::family("takes-its-time", &OWN_CODE, Assumed, &NAPS),
         Check::family("sweep/strlen", &strlen, Assumed, &SWEEP),
     ]
 });
+
+static NAPS: Rows<u64> = Rows::new(
+    &[("a", 400), ("b", 400), ("c", 400), ("d", 400), ("e", 400), ("f", 400)],
+    |_, &milliseconds| Ok(std::thread::sleep(Duration::from_millis(milliseconds))),
+);
 
 static SWEEP: Rows<fn(&Probe) -> Outcome> = Rows::new(
     &[

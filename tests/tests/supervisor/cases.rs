@@ -32,6 +32,12 @@ fn a_wait_that_never_ends_is_lost_by_timeout() {
 }
 
 #[test]
+fn the_timeout_is_for_each_check_and_not_for_the_run() {
+    let run = hazards(&[SHORT, "takes-its-time"]).exits(0).verified();
+    assert_eq!(run.records("tally"), [["6", "0", "0", "0", "0"]]);
+}
+
+#[test]
 fn a_death_is_lost_with_its_status_or_the_consoles_signal() {
     assert_lost("exits", "exit 0x0");
     assert_lost("kills-itself", "signal 0x9");
@@ -136,7 +142,7 @@ fn a_sweep_case_that_fails_because_of_a_crash_is_not_blamed() {
 #[test]
 fn checks_that_print_fork_and_close_descriptors_leave_the_report_alone() {
     let run = hazards(&["400-mischief", "900-last/passes"]).exits(0).verified();
-    assert_eq!(run.records("tally"), [["8", "0", "0", "0", "0"]]);
+    assert_eq!(run.records("tally"), [["7", "0", "0", "0", "0"]]);
     assert!(!run.out.contains("forged"));
     for printed in ["forged from Rust", "forged from C", "printed once"] {
         assert_eq!(run.errors.matches(printed).count(), 1, "{printed}");
