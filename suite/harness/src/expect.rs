@@ -98,6 +98,11 @@ macro_rules! observed_floats {
                 self.to_bits() == wanted.to_bits() || (self.is_nan() && wanted.is_nan())
             }
 
+            /// `Debug` would give a subnormal hundreds of zeros on a thread that flushes them.
+            fn show(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+                if self.is_subnormal() { write!(out, "{self:e}") } else { write!(out, "{self:?}") }
+            }
+
             fn value(&self) -> Option<u64> {
                 Some(self.to_bits().into())
             }

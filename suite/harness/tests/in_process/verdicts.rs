@@ -92,6 +92,21 @@ fn a_failure_gives_what_was_wanted_and_what_was_seen() {
     assert_eq!(report.result("first-stands").1, "first: wanted 2, saw 1");
 }
 
+/// shadPS4 starts every thread that way, and its stubs return whatever was in a register.
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_subnormal_is_short_on_a_thread_that_flushes_them() {
+    let report = run(
+        suite![check("tiny", |probe| {
+            // SAFETY: the body does no arithmetic, and the harness restores the control word.
+            unsafe { std::arch::asm!("ldmxcsr [{}]", in(reg) &0x9FC0_u32) };
+            probe.equal("the result", std::hint::black_box(1e-310), 2.0)
+        })],
+        &[],
+    );
+    assert_eq!(report.result("tiny").1, "the result: wanted 2.0, saw 1e-310");
+}
+
 #[test]
 fn text_from_a_check_forges_no_record() {
     let report = run(
