@@ -21,6 +21,10 @@ struct Watch {
     seen: i16,
 }
 
+/// Where `dup` is forbidden, so are the commands of `fcntl` that copy or mark a descriptor.
+const COPIES: &[&str] = &["042-descriptor/dup-shares-the-offset"];
+const PIPES: &[&str] = &["042-descriptor/pipe-keeps-bytes-in-order"];
+
 pub static SECTION: Section =
     Section::new("042-descriptor", "Descriptors and pipes", "Copies, flags and readiness", CHECKS);
 
@@ -39,20 +43,20 @@ const CHECKS: &[Check] = unsafe {
         }),
         check("dup-shares-the-offset", &dup, Spec, |probe| {
             let (file, _) = opened(probe, b"abcdef", ABI.O_RDONLY)?;
-            let copy = Descriptor::from_call(probe, "dup", || dup(file.number))?;
+            let copy = copy_of(probe, file)?;
             file.seek(4, ABI.SEEK_SET, 4)?;
             copy.yields(b"ef")
         }),
         check("dup-outlives-the-original", &dup, Spec, |probe| {
             let (file, _) = opened(probe, b"abc", ABI.O_RDONLY)?;
-            let copy = Descriptor::from_call(probe, "dup", || dup(file.number))?;
+            let copy = copy_of(probe, file)?;
             file.close()?;
             copy.yields(b"abc")
         }),
         check("dup2-replaces-its-target", &dup2, Spec, |probe| {
             let (file, _) = opened(probe, b"abc", ABI.O_RDONLY)?;
             let (target, _) = opened(probe, b"other", ABI.O_RDONLY)?;
-            let result = dup2(file.number, target.number);
+            let result = if_permitted(probe, "dup2", || dup2(file.number, target.number))?;
             probe.equal("the result is the target", result == target.number, true)?;
             target.yields(b"abc")
         }),
@@ -63,7 +67,8 @@ const CHECKS: &[Check] = unsafe {
                 Descriptor::from_call(probe, "fcntl", || fcntl(file.number, ABI.F_DUPFD, floor))?;
             probe.equal("it is at the floor or above", copy.number >= floor, true)?;
             copy.yields(b"abc")
-        }),
+        })
+        .needs(COPIES),
         check("flags-are-those-of-the-open", &fcntl, Spec, |probe| {
             let flags = ABI.O_RDWR | ABI.O_APPEND;
             let seen = fcntl(opened(probe, b"abc", flags)?.0.number, ABI.F_GETFL);
@@ -72,10 +77,11 @@ const CHECKS: &[Check] = unsafe {
         check("close-on-exec-is-per-descriptor", &fcntl, Spec, |probe| {
             let (file, _) = opened(probe, b"abc", ABI.O_RDONLY)?;
             probe.succeeds("fcntl", || fcntl(file.number, ABI.F_SETFD, ABI.FD_CLOEXEC))?;
-            let copy = Descriptor::from_call(probe, "dup", || dup(file.number))?;
+            let copy = copy_of(probe, file)?;
             let flags = [file, copy].map(|each| fcntl(each.number, ABI.F_GETFD));
             probe.equal("the flags of it and its copy", flags, [ABI.FD_CLOEXEC, 0])
-        }),
+        })
+        .needs(COPIES),
         check("pipe-keeps-bytes-in-order", &pipe, Spec, |probe| {
             let [reader, writer] = ends(probe)?;
             writer.put(b"ab").and_then(|()| writer.put(b"cd"))?;
@@ -96,11 +102,13 @@ const CHECKS: &[Check] = unsafe {
             let [reader, _] = ends(probe)?;
             probe.succeeds("fcntl", || fcntl(reader.number, ABI.F_SETFL, ABI.O_NONBLOCK))?;
             probe.refuses("the read", ABI.EAGAIN, || read(reader.number, &mut 0, 1))
-        }),
+        })
+        .needs(PIPES),
         check("pipe-has-no-offset", &lseek, Spec, |probe| {
             let [reader, _] = ends(probe)?;
             probe.refuses("lseek", ABI.ESPIPE, || lseek(reader.number, 0, ABI.SEEK_CUR))
-        }),
+        })
+        .needs(PIPES),
         check("poll-sees-bytes-arrive", &poll, Spec, |probe| {
             let [reader, writer] = ends(probe)?;
             let mut watch = Watch { file: reader.number, wanted: ABI.POLLIN as i16, seen: -1 };
@@ -112,15 +120,34 @@ const CHECKS: &[Check] = unsafe {
             writer.put(b"x")?;
             let after = (poll(&mut watch, 1, 0), watch.seen);
             probe.equal("the count and events after", after, (1, watch.wanted))
-        }),
+        })
+        .needs(PIPES),
         check("poll-waits-out-its-timeout", &poll, Spec, |probe| {
             let mut watch =
                 Watch { file: ends(probe)?[0].number, wanted: ABI.POLLIN as i16, seen: 0 };
             let wait = || poll(&mut watch, 1, MOMENT.as_millis() as c_int);
             probe.equal("the count", probe.takes_a_moment("poll", wait)?, 0)
-        }),
+        })
+        .needs(PIPES),
     ]
 };
+
+/// A console keeps these calls for privileged processes (fpPS4, `sys/vfs/kern_descrip.pas`).
+fn if_permitted(probe: &Scene<'_>, what: &str, call: impl FnOnce() -> c_int) -> Outcome<c_int> {
+    probe.set_errno(0);
+    match (call(), probe.errno()) {
+        (-1, errno) if errno == ABI.EPERM => {
+            probe.skip(format_args!("this process may not call {what}"))
+        }
+        (result, errno) => probe.succeeded(what, result, errno),
+    }
+}
+
+fn copy_of<'a>(probe: &'a Scene<'a>, file: Descriptor<'_>) -> Outcome<Descriptor<'a>> {
+    // SAFETY: it takes only a number.
+    let copy = if_permitted(probe, "dup", || unsafe { dup(file.number) })?;
+    Descriptor::from_call(probe, "dup", || copy)
+}
 
 /// A pipe's reading and writing ends.
 fn ends<'a>(probe: &'a Scene<'a>) -> Outcome<[Descriptor<'a>; 2]> {

@@ -102,7 +102,8 @@ const CHECKS: &[Check] = unsafe {
             must!(probe, mprotect(page, PAGE, READ_WRITE));
             probe.equal("a store faults afterwards", faults(|| poke(page, 1)), false)
         })
-        .needs_guard(),
+        .needs_guard()
+        .needs(&["020-memory/inaccessible-mapping-faults"]),
         check("unmapping-leaves-a-hole", &munmap, Spec, |probe| {
             let start = mapped(probe, || mmap(0, 3 * PAGE, READ_WRITE, ANONYMOUS, -1, 0))?;
             // Not the hole as well, which may be someone else's by then.

@@ -169,10 +169,12 @@ const CHECKS: &[Check] = unsafe {
             })
         }),
         check("tiny-alternate-stack-is-refused", &sigaltstack, Spec, |probe| {
-            let stack = stack(pages(probe, 1, READ_WRITE)?, 16);
-            probe.refuses("16 bytes", ABI.ENOMEM, || sigaltstack(Some(stack), None))
+            // If it is accepted, the guard must still get its own stack back.
+            on_alternate_stack(probe, |start| {
+                probe.refuses("16 bytes", ABI.ENOMEM, || sigaltstack(Some(stack(start, 16)), None))
+            })
         }),
-        check("onstack-moves-the-handler", &sigaltstack, Spec, |probe| {
+        check("onstack-moves-the-handler", &sigaction, Spec, |probe| {
             handle(probe, USR1, action(see_stack, ABI.SA_ONSTACK))?;
             handle(probe, USR2, action(see_stack, 0))?;
             on_alternate_stack(probe, |start| {

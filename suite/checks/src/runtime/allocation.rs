@@ -13,6 +13,8 @@ use super::functions::*;
 pub static SECTION: Section =
     Section::new("034-allocation", "Allocation", "The heap, and how it says no", CHECKS);
 
+const ALLOCATES: &[&str] = &["034-allocation/malloc-blocks-do-not-overlap"];
+
 /// Too large for any heap, and small again once an allocator adds its header.
 const NEARLY_SIZE_MAX: usize = usize::MAX - 7;
 
@@ -122,7 +124,8 @@ const CHECKS: &[Check] = unsafe {
                 let block = Block::patterned(probe, 1001)?;
                 probe.within("the usable size", malloc_usable_size(block.start), 1001..)
             },
-        ),
+        )
+        .needs(ALLOCATES),
         Check::new("calloc-clears-reused-memory", &calloc, Spec, |probe| {
             [48, 1000, 20_000].into_iter().try_for_each(|size| {
                 drop(Block::patterned(probe, size)?);
@@ -130,7 +133,8 @@ const CHECKS: &[Check] = unsafe {
                 let dirty = block.iter().position(|&byte| byte != 0);
                 probe.equal(format_args!("the first dirty byte of {size}"), dirty, None)
             })
-        }),
+        })
+        .needs(ALLOCATES),
         Check::new("calloc-refuses-a-product-that-wraps", &calloc, Spec, |probe| {
             is_refused(probe, || calloc((1 << 60) + 1, 16))
         }),
@@ -148,18 +152,21 @@ const CHECKS: &[Check] = unsafe {
                 block.starts_with_pattern(probe, 100)?;
             }
             neighbour.starts_with_pattern(probe, 100)
-        }),
+        })
+        .needs(ALLOCATES),
         Check::new("realloc-keeps-contents-when-shrinking", &realloc, Spec, |probe| {
             let mut block = Block::patterned(probe, 50_000)?;
             block.resize(probe, 33)?;
             block.starts_with_pattern(probe, 33)
-        }),
+        })
+        .needs(ALLOCATES),
         Check::new("realloc-keeps-the-block-when-it-fails", &realloc, Spec, |probe| {
             let block = core::mem::ManuallyDrop::new(Block::patterned(probe, 64)?);
             // If this wrongly succeeds, the old block is gone and must not be freed.
             is_refused(probe, || realloc(block.start, NEARLY_SIZE_MAX))?;
             core::mem::ManuallyDrop::into_inner(block).starts_with_pattern(probe, 64)
-        }),
+        })
+        .needs(ALLOCATES),
         Check::new("free-takes-null-and-another-threads-block", &free, Spec, |probe| {
             let kept = Block::patterned(probe, 64)?;
             let address =
@@ -168,7 +175,8 @@ const CHECKS: &[Check] = unsafe {
             free(null_mut());
             let _reused = Block::patterned(probe, 64)?;
             kept.starts_with_pattern(probe, 64)
-        }),
+        })
+        .needs(ALLOCATES),
         Check::new("posix_memalign-honours-each-alignment", &posix_memalign, Spec, |probe| {
             (3..=16).map(|power| 1 << power).try_for_each(|alignment| {
                 let mut start = null_mut();

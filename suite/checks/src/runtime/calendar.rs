@@ -103,7 +103,8 @@ const CHECKS: &[Check] = unsafe {
         Check::new("localtime-undoes-mktime", &localtime, Spec, |probe| {
             let noon = [2021, 7, 14, 12, 34, 56];
             probe.equal("the date", date(&split(probe, *localtime, make(noon).0)?), noon)
-        }),
+        })
+        .needs(&["055-calendar/mktime-fills-in-the-days"]),
         Check::new("asctime-pads-the-day-with-a-space", &asctime, Spec, |probe| {
             let text = string(asctime(&SUNDAY));
             probe.equal("the text", text, Some(Bytes(b"Sun Jan  3 00:05:09 2021\n")))

@@ -107,7 +107,10 @@ const CHECKS: &[Check] = unsafe {
                 let [event, ..] = collect(probe, queue, 1, 1)?;
                 probe.equal("the filter", sceKernelGetEventFilter(&event), EVFILT_TIMER)?;
                 probe.equal("the data", sceKernelGetEventUserData(&event), TOKEN)
-            })
+            })?;
+            // This also lets a tick in flight end. shadPS4 dies if its queue is deleted under it.
+            must!(probe, sceKernelDeleteTimerEvent(queue, ID));
+            is_quiet(probe, queue)
         }),
         check("deleted-queue-is-unknown", &sceKernelDeleteEqueue, Derived, |probe| {
             let mut queue = 0;

@@ -59,6 +59,20 @@ impl Observed for Code {
     }
 }
 
+/// A result of -1, with its `errno`.
+#[derive(Debug, PartialEq)]
+struct Failure(Code);
+
+impl Observed for Failure {
+    fn show(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("-1 with errno ").and_then(|()| self.0.show(out))
+    }
+
+    fn value(&self) -> Option<u64> {
+        self.0.value()
+    }
+}
+
 impl Scene<'_> {
     /// For calls that return 0 or an error number.
     pub fn status(&self, what: impl Display, seen: c_int, wanted: c_int) -> Outcome {
@@ -77,8 +91,17 @@ impl Scene<'_> {
         call: impl FnOnce() -> T,
     ) -> Outcome<T> {
         self.set_errno(0);
-        let (result, errno) = (call(), Code(self.errno()));
-        self.expect(result != T::from(-1), what, "success, not -1 and an errno", errno)?;
+        self.succeeded(what, call(), self.errno())
+    }
+
+    /// Like [`succeeds`](Self::succeeds), for a call that has been made.
+    pub fn succeeded<T: From<i8> + PartialEq>(
+        &self,
+        what: &str,
+        result: T,
+        errno: c_int,
+    ) -> Outcome<T> {
+        self.expect(result != T::from(-1), what, "success", Failure(Code(errno)))?;
         Ok(result)
     }
 
