@@ -1,16 +1,14 @@
 //! The fault that the guard was made for: inside the futex wait, on a worker.
 
-use faultpad_tests::{bounded, faultpad, records, workspace};
+use faultpad_tests::{faultpad, records};
 use tempfile::TempDir;
 
-use crate::{HOST, printed, section_of, verdicts};
+use crate::{HOST, preloadable, printed, section_of, verdicts};
 
 #[test]
 fn a_fault_in_the_hosts_futex_is_a_crash_and_every_later_section_runs() {
     let folder = TempDir::new().unwrap();
-    let library = folder.path().join("libfaulty_futex.so");
-    let source = workspace().join("tests/tests/suite/faulty_futex.c");
-    bounded("gcc").args(["-shared", "-fPIC", "-o"]).args([&library, &source]).assert().success();
+    let library = preloadable("faulty_futex", folder.path());
 
     for mode in [&["run"][..], &["run", "--in-process"]] {
         let report = printed(faultpad().args(mode).env("LD_PRELOAD", &library), 1);

@@ -3,15 +3,17 @@
 #[path = "../eboot/app.rs"]
 mod app;
 mod baselines;
+mod blame;
 mod breadth;
 mod futex;
 mod hollow;
 mod plants;
 mod repeats;
 
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use faultpad_tests::{Command, faultpad, records};
+use faultpad_tests::{Command, bounded, faultpad, records, workspace};
 
 use app::App;
 
@@ -29,6 +31,14 @@ static CONSOLE: LazyLock<String> = LazyLock::new(|| {
 #[track_caller]
 fn printed(command: &mut Command, status: i32) -> String {
     String::from_utf8(command.assert().code(status).get_output().stdout.clone()).unwrap()
+}
+
+/// Builds one of this folder's C files as a library for `LD_PRELOAD`.
+fn preloadable(name: &str, folder: &Path) -> PathBuf {
+    let library = folder.join(format!("lib{name}.so"));
+    let source = workspace().join(format!("tests/tests/suite/{name}.c"));
+    bounded("gcc").args(["-shared", "-fPIC", "-o"]).args([&library, &source]).assert().success();
+    library
 }
 
 /// A `res` record.
@@ -60,5 +70,5 @@ fn section_of(id: &str) -> &str {
 
 /// The text of a file in the checkout.
 fn checked_in(path: &str) -> String {
-    std::fs::read_to_string(faultpad_tests::workspace().join(path)).expect(path)
+    std::fs::read_to_string(workspace().join(path)).expect(path)
 }

@@ -1,0 +1,30 @@
+//! A check is not failed for what another function lacks, or for what the platform forbids.
+
+use faultpad_tests::faultpad;
+use tempfile::TempDir;
+
+use crate::{App, preloadable, printed, tried, verdicts};
+
+/// Functions that shadPS4 leaves as stubs, and that checks of other functions call.
+#[test]
+fn a_hollow_helper_fails_only_its_own_checks() {
+    for helper in ["malloc", "mktime", "dup", "pipe"] {
+        let run = App::suite().run_with(&["--profile", "console", "--hollow", helper], &[]);
+        let failed = run.ids("fail");
+        assert!(!failed.is_empty(), "{helper}");
+        for (id, function) in tried(&run.text).filter(|(id, _)| failed.contains(id)) {
+            assert_eq!(function, helper, "{id}");
+        }
+    }
+}
+
+#[test]
+fn a_process_that_may_not_copy_descriptors_skips_those_checks() {
+    let folder = TempDir::new().unwrap();
+    let library = preloadable("forbidden_dup", folder.path());
+    let report = printed(faultpad().args(["run", "042-descriptor/"]).env("LD_PRELOAD", library), 0);
+    let skipped = verdicts(&report).into_iter().filter(|it| it.status == "skip");
+    let needs = "needs 042-descriptor/dup-shares-the-offset, which did not pass";
+    let [dup, dup2] = ["this process may not call dup", "this process may not call dup2"];
+    assert_eq!(Vec::from_iter(skipped.map(|it| it.detail)), [dup, dup, dup2, needs, needs]);
+}
