@@ -130,7 +130,7 @@ pub const CHECKS: &[Check] = unsafe {
         ),
         Check::new("mixed-arguments-spill-in-order", &snprintf, Spec, |probe| {
             // Eight doubles fill the vector registers, so the last two lie among integers.
-            prints!(probe, c"%g%g%g%g%g%g%g%g %d%d%d%d%d %g%d%g",
+            prints!(probe, c"%.f%.f%.f%.f%.f%.f%.f%.f %d%d%d%d%d %.f%d%.f",
                 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 1, 2, 3, 4, 5, 6.0, 7, 8.0
                 => "12345678 12345 678")
         }),
