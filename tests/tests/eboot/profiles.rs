@@ -173,3 +173,41 @@ fn a_stray_thread_ends_alone_and_is_reported() {
         run.assert_complete();
     }
 }
+
+/// The lists are what the emulator itself did: see `docs/shadps4.md`.
+#[test]
+fn the_shadps4_profiles_break_the_signal_checks_that_the_emulator_breaks() {
+    let main = [
+        "019-posixerr/sigprocmask-sets-errno",
+        "027-sigmask/sigkill-cannot-be-blocked",
+        "027-sigmask/new-thread-inherits-the-mask",
+        "027-sigmask/sigsuspend-opens-the-mask-for-a-while",
+    ];
+    let release = [
+        "019-posixerr/sigprocmask-sets-errno",
+        "026-signal/raise-returns-after-the-handler",
+        "026-signal/query-changes-nothing",
+        "026-signal/query-gives-the-flags",
+        "026-signal/siginfo-names-the-signal",
+        "026-signal/nodefer-leaves-the-signal-open",
+        "026-signal/resethand-restores-the-default",
+        "026-signal/ignored-signal-is-dropped",
+        "026-signal/tiny-alternate-stack-is-refused",
+        "026-signal/onstack-moves-the-handler",
+        "027-sigmask/block-adds-to-the-mask",
+        "027-sigmask/unblock-takes-from-the-mask",
+        "027-sigmask/setmask-replaces-the-mask",
+        "027-sigmask/change-gives-the-old-mask",
+        "027-sigmask/unknown-change-is-refused",
+        "027-sigmask/sigprocmask-sets-the-threads-mask",
+        "027-sigmask/blocked-signal-waits-for-unblock",
+    ];
+    for (profile, broken) in [("shadps4-main", &main[..]), ("shadps4-0.18", &release)] {
+        let run = App::suite().run(profile, &["019-posixerr/sig", "026-signal/", "027-sigmask/"]);
+        let mut seen = [run.ids("fail"), run.ids("crash")].concat();
+        let mut broken = broken.to_vec();
+        seen.sort_unstable();
+        broken.sort_unstable();
+        assert_eq!(seen, broken, "{profile}");
+    }
+}

@@ -91,20 +91,22 @@ pub fn exports() -> Vec<Export> {
         |set: Ptr<Set>, signal| valid(signal).map(|()| set.write(set.read() | bit(signal))) => posix sigaddset;
         |set: Ptr<Set>, signal| valid(signal).map(|()| set.write(set.read() & !bit(signal))) => posix sigdelset;
         |set: Ptr<Set>, signal| valid(signal).map(|()| i32::from(set.read() & bit(signal) != 0)) => posix sigismember;
-        suspend => posix sigsuspend;
         wait => code sigwait;
-        |set, out| take(set, out, Ptr::at(0)) => posix sigwaitinfo;
-        take => posix sigtimedwait;
         send => code pthread_kill;
     };
     let since_the_rewrite = exports! {
         pending => posix sigpending;
         |signal| send(threads::current(), signal) => posix raise;
     };
+    let on_a_console = exports! {
+        suspend => posix sigsuspend;
+        |set, out| take(set, out, Ptr::at(0)) => posix sigwaitinfo;
+        take => posix sigtimedwait;
+    };
     match Profile::current() {
         Profile::Shad018 => [common, shad_018::exports()].concat(),
         Profile::ShadMain => [common, since_the_rewrite, shad_main::exports()].concat(),
-        _ => [common, since_the_rewrite, console::exports()].concat(),
+        _ => [common, since_the_rewrite, on_a_console, console::exports()].concat(),
     }
 }
 

@@ -22,6 +22,7 @@ pub fn exports() -> Vec<Export> {
         sigaction => posix sigaction;
         |signal, handler| simple_action(signal, handler, sigaction) => posix signal;
         pthread_sigmask => plain pthread_sigmask;
+        suspend => posix sigsuspend;
         sigaltstack => posix sigaltstack;
     }
 }

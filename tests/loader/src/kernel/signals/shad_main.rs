@@ -35,6 +35,7 @@ pub fn exports() -> Vec<Export> {
         sigaction => posix sigaction;
         |signal, handler| simple_action(signal, handler, sigaction) => posix signal;
         sigprocmask => code sigprocmask, code pthread_sigmask;
+        sigsuspend => posix sigsuspend;
         sigaltstack => posix sigaltstack;
     }
 }
@@ -80,6 +81,14 @@ fn sigprocmask(how: i32, set: Ptr<Set>, old: Ptr<Set>) -> Result {
     change_mask(how, set.non_null().map(Ptr::read), REAL).map(drop)
 }
 
+/// Only a signal that is sent later ends it. One that is pending already is not delivered.
+fn sigsuspend(mask: Ptr<Set>) -> Result<usize> {
+    let mut held: Set = 0;
+    pending(Ptr::at(&raw mut held as usize))?;
+    held |= mask.copy_in()?;
+    suspend(Ptr::at(&raw const held as usize))
+}
+
 fn sigaltstack(new: Ptr<SignalStack>, old: Ptr<SignalStack>) -> Result {
     let current = STACK.get();
     old.write_unless_null(current);
@@ -106,6 +115,8 @@ extern "C" fn deliver(host_signal: i32, host_info: &siginfo_t, host: &mut uconte
     }
     EMULATED_MASK.set(mask | action.blocks(signal) & !REAL);
     host_mask(libc::SIG_BLOCK, Some(set_to_host(action.mask & REAL))).expect("SIG_BLOCK is valid");
+    let left_open = bit(signal) & REAL & !action.blocks(signal);
+    host_mask(libc::SIG_UNBLOCK, Some(set_to_host(left_open))).expect("SIG_UNBLOCK is valid");
     if action.flags & SA_RESETHAND != 0 {
         Action::default().store(signal);
     }
