@@ -2,13 +2,12 @@
 //!
 //! `cargo bench -p faultpad-tests --bench reports` needs about 1.5 GB in the temporary folder.
 
-#![allow(unsafe_code, reason = "only wait4 gives one child's peak memory")]
-
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::Instant;
+
+use faultpad_tests::cost::Cost;
 
 const REPEATS: usize = 5;
 
@@ -28,16 +27,22 @@ fn main() -> io::Result<()> {
     let folder = tempfile::tempdir()?;
     let folder = folder.path();
     let time = |program: &Path, arguments: &str| {
-        best_of(Command::new(program).args(arguments.split(' ')).current_dir(folder))
+        let run = || {
+            let mut command = Command::new(program);
+            command.args(arguments.split(' ')).current_dir(folder).env("LC_ALL", "C");
+            // A pipe, because grep stops at its first match when it writes to /dev/null.
+            Cost::of(command.stdout(Stdio::piped()), arguments.starts_with("diff").into())
+        };
+        Cost::best(REPEATS, [&run])[0]
     };
 
     println!("{:52} {:>10} {:>10} {:>9} {:>9}", "", "ms", "ns a check", "x grep -c", "peak MiB");
     let print = |name: &str, checks: u32, cost: Cost, grep: Cost| {
-        let (milliseconds, ratio) = (cost.seconds * 1e3, cost.seconds / grep.seconds);
-        let per_check = cost.seconds * 1e9 / f64::from(checks);
+        let (milliseconds, ratio) = (cost.milliseconds(), cost.over(grep));
+        let per_check = milliseconds * 1e6 / f64::from(checks);
         println!(
             "{name:52} {milliseconds:10.1} {per_check:10.0} {ratio:9.2} {:9.1}",
-            cost.peak_mib
+            cost.mebibytes()
         );
     };
     for checks in [100, 100_000, 1_000_000] {
@@ -135,37 +140,4 @@ fn noise(n: u64) -> String {
         ),
         _ => format!("### <{n}> ERROR: no such module\n"),
     }
-}
-
-#[derive(Clone, Copy)]
-struct Cost {
-    seconds: f64,
-    peak_mib: f64,
-}
-
-fn best_of(command: &mut Command) -> Cost {
-    let costs = (0..REPEATS).map(|_| measure(command));
-    costs.min_by(|a, b| a.seconds.total_cmp(&b.seconds)).expect("there is a repeat")
-}
-
-#[expect(clippy::zombie_processes, reason = "wait4 reaps it")]
-fn measure(command: &mut Command) -> Cost {
-    let start = Instant::now();
-    // A pipe, because grep stops at its first match when it writes to /dev/null.
-    let mut child = command.env("LC_ALL", "C").stdout(Stdio::piped()).spawn().expect("it starts");
-    io::copy(&mut child.stdout.take().expect("it is piped"), &mut io::sink())
-        .expect("its output is read");
-    let mut status = 0;
-    // SAFETY: `rusage` is plain integers, and both pointers are to live locals.
-    let usage = unsafe {
-        let mut usage = std::mem::zeroed::<libc::rusage>();
-        assert!(libc::wait4(child.id().cast_signed(), &raw mut status, 0, &raw mut usage) > 0);
-        usage
-    };
-    let regressed = command.get_args().any(|argument| argument == "diff");
-    assert!(
-        libc::WIFEXITED(status) && libc::WEXITSTATUS(status) == i32::from(regressed),
-        "{command:?}"
-    );
-    Cost { seconds: start.elapsed().as_secs_f64(), peak_mib: usage.ru_maxrss as f64 / 1024.0 }
 }

@@ -1,5 +1,7 @@
 //! What the end-to-end tests and benchmarks share: built programs, and bounded ways to run them.
 
+pub mod cost;
+
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::io::Write;
