@@ -29,6 +29,16 @@ fn each_plant_is_caught_by_its_check_which_says_what_went_wrong() {
     }
 }
 
+/// A sweep judges nothing, so there a bug shows as a case that starts to fault.
+#[test]
+fn a_plant_changes_the_outcome_of_a_sweep_case() {
+    let case = "950-sweep/sweep/strnlen/text=unterminated,limit=1";
+    let app = App::suite();
+    assert_eq!(app.run("console", &["--sweep", case]).ids("pass"), [case]);
+    let planted = ["--profile", "console", "--plant", "strnlen-reads-past-limit"];
+    assert_eq!(app.run_with(&planted, &["--sweep", case]).ids("crash"), [case]);
+}
+
 #[test]
 fn every_section_has_a_plant() {
     let sections: BTreeSet<_> = verdicts(&CONSOLE).iter().map(|it| section_of(it.id)).collect();
