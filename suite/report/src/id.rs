@@ -67,6 +67,7 @@ fn count_parts(id: &str) -> Result<usize, Error> {
             '-' | '#' if at == 0 => return Err(Error::Start(c)),
             '/' if previous == '/' => return Err(Error::EmptyPart),
             '/' => parts += 1,
+            '!'..='{' => {}
             _ if c.is_whitespace() || crate::writer::breaks_record(c) => {
                 return Err(Error::Character(c));
             }

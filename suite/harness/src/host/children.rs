@@ -35,6 +35,8 @@ pub struct Children<'a> {
     /// Forked while the running child works, once a run has needed a second process.
     spare: Option<Spare>,
     has_launched: bool,
+    /// One serves every child in turn, since making it costs a seventh of a launch.
+    ring: Ring,
     scanner: Scanner,
     bytes: Vec<u8>,
     watchdog: Watchdog,
@@ -42,7 +44,6 @@ pub struct Children<'a> {
 
 struct Child {
     pid: libc::pid_t,
-    ring: Ring,
     status: Option<ExitStatus>,
 }
 
@@ -56,9 +57,11 @@ struct Spare {
 
 impl<'a> Children<'a> {
     pub fn new(plan: &'a Plan, private: Vec<RawFd>) -> io::Result<Self> {
+        // What every child needs is done once, here.
         plan.resolve();
+        faultpad::install();
         let watchdog = Watchdog::start(None)?;
-        let nothing = File::open("/dev/null")?;
+        let (ring, nothing) = (Ring::new()?, File::open("/dev/null")?);
         let mut mask = MaybeUninit::uninit();
         // SAFETY: descriptor 0 stays open, and the second call fills `mask`.
         let mask = unsafe {
@@ -74,6 +77,7 @@ impl<'a> Children<'a> {
             running: None,
             spare: None,
             has_launched: false,
+            ring,
             scanner: Scanner::default(),
             bytes: Vec::new(),
             watchdog,
@@ -81,7 +85,7 @@ impl<'a> Children<'a> {
     }
 
     fn fork(&self, known: usize) -> io::Result<Spare> {
-        let (ring, (reader, instructions)) = (Ring::new()?, io::pipe()?);
+        let (reader, instructions) = io::pipe()?;
         let supervisor = std::process::id().cast_signed();
         let pid = process::fork(|| {
             // SAFETY: the child ends in this closure, and drops none of the supervisor's values.
@@ -92,10 +96,9 @@ impl<'a> Children<'a> {
                 }
                 libc::pthread_sigmask(libc::SIG_SETMASK, &self.mask, ptr::null_mut());
             }
-            super::or_complain(serve(self.plan, &ring, reader, supervisor))
+            super::or_complain(serve(self.plan, &self.ring, reader, supervisor))
         })?;
-        ring.keep_from_children();
-        Ok(Spare { child: Child { pid, ring, status: None }, instructions, known })
+        Ok(Spare { child: Child { pid, status: None }, instructions, known })
     }
 }
 
@@ -131,6 +134,7 @@ impl Launcher for Children<'_> {
             self.spare.take().map_or_else(|| self.fork(0), Ok)?;
         self.watchdog.adopt(child.pid);
         (self.running, self.scanner) = (Some(child), Scanner::default());
+        self.ring.clear();
         let words = resume.words(known).map(|word| word + "\n").collect::<String>() + GO;
         // A child that has died cannot be told, and the next poll finds it dead.
         let _ = instructions.write_all(words.as_bytes());
@@ -148,14 +152,14 @@ impl Launcher for Children<'_> {
         each: &mut dyn FnMut(Event<'_>),
     ) -> io::Result<Option<ExitStatus>> {
         let Some(child) = &mut self.running else { return Ok(Some(ExitStatus::default())) };
-        if !child.ring.has_batch() {
+        if !self.ring.has_batch() {
             let timeout = libc::timespec { tv_sec: 0, tv_nsec: patience.subsec_nanos().into() };
             // SAFETY: the pointers are valid or null.
             unsafe { libc::sigtimedwait(&child_signal(), ptr::null_mut(), &timeout) };
         }
         // Before the ring is read, so that a dead child's last records are not missed.
         child.reap(libc::WNOHANG)?;
-        child.ring.take(&mut self.bytes);
+        self.ring.take(&mut self.bytes);
         let Ok(()) = self.scanner.feed(&self.bytes, |event| {
             each(event);
             Ok::<_, Infallible>(())

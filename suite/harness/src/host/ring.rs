@@ -62,10 +62,12 @@ impl Ring {
         self.shared.as_ptr().wrapping_byte_sub(FENCE).cast()
     }
 
-    /// Leaves the ring out of the processes that are forked from now on.
-    pub fn keep_from_children(&self) {
-        // SAFETY: a later child uses neither this end nor the writer.
-        unsafe { libc::madvise(self.mapping(), MAPPED, libc::MADV_DONTFORK) };
+    /// Readies the ring for a new writer. The one before is gone.
+    pub fn clear(&mut self) {
+        self.position = 0;
+        let (written, read) = self.counters();
+        written.store(0, Release);
+        read.store(0, Release);
     }
 
     /// The child's end. It wakes `supervisor` with a SIGCHLD, which that is waiting for anyway.
