@@ -1,10 +1,9 @@
 //! What arming costs on the PS4 backend, under the test loader, with 1 and with 1,000 threads armed.
 
-#[path = "../tests/eboot/app.rs"]
-mod app;
+use faultpad_tests::eboot::App;
 
 fn main() {
-    let run = app::App::probe().run("console", &["time-arming", "1000"]);
+    let run = App::probe().run("console", &["time-arming", "1000"]);
     let [alone, crowded] =
         ["alone-ps", "crowded-ps"].map(|name| run.value(name).parse::<f64>().unwrap() / 1000.0);
     println!("a clean catch, 1 thread armed:      {alone:.1} ns");

@@ -1,6 +1,7 @@
 //! What the end-to-end tests and benchmarks share: built programs, and bounded ways to run them.
 
 pub mod cost;
+pub mod eboot;
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -30,9 +31,17 @@ mod manual {
 /// The Cargo profile that matches the running test or benchmark.
 pub const PROFILE: &str = if cfg!(debug_assertions) { "dev" } else { "release" };
 
+/// The time limit of a command that runs Cargo, and so may wait for other tests' builds.
+pub const BUILD_LIMIT: Duration = Duration::from_secs(900);
+
 /// The root of the checkout.
 pub fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("tests/ lies in the workspace")
+}
+
+/// The text of a file in the checkout.
+pub fn checked_in(path: &str) -> String {
+    std::fs::read_to_string(workspace().join(path)).expect(path)
 }
 
 /// Runs `cargo build` with these arguments, once per process, and gives the last artifact's files.
@@ -77,6 +86,25 @@ pub fn faultpad() -> Command {
     bounded(program("faultpad-cli"))
 }
 
+/// The path of the test loader.
+pub fn loader() -> PathBuf {
+    program("faultpad-loader")
+}
+
+/// The standard output of a command, which must exit with this status.
+#[track_caller]
+pub fn printed(command: &mut Command, status: i32) -> String {
+    let ran = command.assert().code(status);
+    String::from_utf8(ran.get_output().stdout.clone()).expect("the output is UTF-8")
+}
+
+/// Compiles C code into a library for `LD_PRELOAD`, at this path.
+pub fn preloadable(source: &str, library: PathBuf) -> PathBuf {
+    let options = ["-shared", "-fPIC", "-fno-builtin", "-x", "c", "-", "-o"];
+    bounded("gcc").args(options).arg(&library).write_stdin(source).assert().success();
+    library
+}
+
 /// Whether a program that not every machine has is installed. Its absence is announced, and is a
 /// failure under `FAULTPAD_REQUIRE_TOOLS`, which CI sets.
 pub fn has_tool(program: &str) -> bool {
@@ -91,7 +119,7 @@ pub fn has_tool(program: &str) -> bool {
 
 /// The code blocks of one language in a Markdown page of the checkout.
 pub fn examples(page: &str, language: &str) -> Vec<String> {
-    let text = std::fs::read_to_string(workspace().join(page)).expect("the page exists");
+    let text = checked_in(page);
     let fence = format!("```{language}\n");
     let blocks = text.split(&fence).skip(1).filter_map(|rest| rest.split("```").next());
     blocks.map(String::from).collect()
@@ -102,4 +130,11 @@ pub fn records<'a>(report: &'a str, kind: &str) -> Vec<Vec<&'a str>> {
     let prefix = format!("OBS|{kind}|");
     let fields = report.lines().filter_map(|line| line.strip_prefix(&prefix));
     fields.map(|fields| fields.split('|').collect()).collect()
+}
+
+/// The report's last line is its `end` record.
+#[track_caller]
+pub fn assert_ended(report: &str) {
+    let last = report.lines().last();
+    assert!(last.is_some_and(|line| line.starts_with("OBS|end|")), "the last line is {last:?}");
 }

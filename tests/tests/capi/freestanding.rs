@@ -2,9 +2,10 @@
 
 #![cfg(target_arch = "x86_64")]
 
-use faultpad_tests::{bounded, faultpad, program};
+use faultpad_tests::eboot::{DELIVERIES, printed_under};
+use faultpad_tests::{bounded, faultpad, printed};
 
-use crate::{Output, both, compiler, installed, source, stdout, symbols};
+use crate::{Output, both, compiler, installed, source, symbols};
 
 const LIBRARY: &str = "lib/ps4/libfaultpad.a";
 
@@ -17,27 +18,24 @@ fn the_library_needs_nothing_and_defines_only_its_own_names() {
     assert!(defined.contains(&"faultpad_init_ps4".into()));
     assert!(defined.iter().all(|name| name.starts_with("faultpad_")), "{defined:?}");
 
-    let sections = stdout(bounded("readelf").args(["--sections", "--wide"]).arg(library));
+    let sections = printed(bounded("readelf").args(["--sections", "--wide"]).arg(library), 0);
     for unwanted in [".tdata", ".tbss", ".init_array", ".fini_array", ".ctors"] {
         assert!(!sections.contains(&format!("] {unwanted}")), "{sections}");
     }
 }
 
-/// Builds `probe.c`, and gives what it prints under each profile.
-fn probe_under<const N: usize>(options: &str, profiles: [&str; N]) -> [String; N] {
+/// Builds `probe.c`, and gives what it prints with each way of delivering a signal.
+fn probe(options: &str) -> [String; 3] {
     let prefix = installed();
     let mut compile = compiler(options);
     compile.args(["-fPIC", "-ffreestanding", "-fno-stack-protector", "-nostdlib", "-shared"]);
     let elf = Output::of(compile.arg(source("probe.c")).arg(prefix.path().join(LIBRARY)));
     let title = Output::of(faultpad().arg("pack").arg(&elf));
-    profiles.map(|profile| {
-        let mut loader = bounded(program("faultpad-loader"));
-        stdout(loader.args(["--profile", profile]).arg(title.path.join("eboot.bin")))
-    })
+    DELIVERIES.map(|profile| printed_under(profile, &title.path))
 }
 
 fn catches_everything(options: &str, origin: &str) {
-    for printed in probe_under(options, ["console", "shadps4-main", "shadps4-0.18"]) {
+    for printed in probe(options) {
         for expected in [
             "before init: 00",
             &format!("sigaction={origin}"),

@@ -4,9 +4,9 @@ use std::fs;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 
-use faultpad_tests::{bounded, examples};
+use faultpad_tests::{bounded, examples, printed};
 
-use crate::{Output, both, built, compiler, installed, source, stdout, symbols};
+use crate::{Output, both, built, compiler, installed, source, symbols};
 
 /// Runs `cases.c` at both levels of optimisation, against both libraries.
 fn passes_the_cases(language: &str) {
@@ -51,7 +51,7 @@ fn the_compiler_knows_that_arming_returns_twice() {
     let text = "#include <faultpad.h>\nint arm(faultpad_pad *pad) { return FAULTPAD_ARM(pad); }";
     let gcc = "gcc -xc -S -o /dev/null -fdump-tree-cfg=stdout -";
     for language in both(gcc, "clang -xc -S -emit-llvm -o - -") {
-        let code = stdout(compiler(language).write_stdin(text));
+        let code = printed(compiler(language).write_stdin(text), 0);
         assert!(code.contains("ABNORMAL_DISPATCHER") || code.contains("returns_twice"), "{code}");
     }
 }
@@ -86,7 +86,7 @@ fn the_examples_in_the_docs_run() {
         assert!(!examples.is_empty(), "{page} has an example");
         for example in examples {
             let program = with_pkg_config(&built(), "-O2", &example);
-            let printed = stdout(bounded(&program).env("LD_LIBRARY_PATH", built()));
+            let printed = printed(bounded(&program).env("LD_LIBRARY_PATH", built()), 0);
             assert!(printed.contains("SIGSEGV reading 0x0 at pc 0x"), "{page}: {printed}");
         }
     }

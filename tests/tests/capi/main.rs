@@ -7,7 +7,7 @@ mod mixed;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
-use faultpad_tests::{Command, bounded, has_tool, workspace};
+use faultpad_tests::{Command, bounded, has_tool, printed, workspace};
 use tempfile::TempDir;
 
 fn source(name: &str) -> PathBuf {
@@ -65,14 +65,10 @@ impl AsRef<OsStr> for Output {
     }
 }
 
-fn stdout(command: &mut Command) -> String {
-    String::from_utf8(command.assert().success().get_output().stdout.clone()).unwrap()
-}
-
 /// The global symbols of an ELF file or archive that are defined, and those that are not.
 fn symbols(file: impl AsRef<OsStr>) -> (Vec<String>, Vec<String>) {
     let (mut defined, mut undefined) = (Vec::new(), Vec::new());
-    for line in stdout(bounded("readelf").args(["--symbols", "--wide"]).arg(file)).lines() {
+    for line in printed(bounded("readelf").args(["--symbols", "--wide"]).arg(file), 0).lines() {
         if let [_, _, _, _, "GLOBAL" | "WEAK", _, section, name, ..] =
             line.split_whitespace().collect::<Vec<_>>()[..]
         {

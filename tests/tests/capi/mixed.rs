@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use faultpad_tests::{bounded, workspace};
+use faultpad_tests::{bounded, printed, workspace};
 
-use crate::{built, stdout};
+use crate::built;
 
 #[test]
 fn c_and_rust_pads_nest_in_each_other() {
@@ -39,6 +39,6 @@ fn c_and_rust_pads_nest_in_each_other() {
             .env("C_SOURCE", crate::source("mixed.c"))
             .env("C_KIND", kind)
             .env("C_LIBRARIES", built());
-        assert_eq!(stdout(cargo.env("LD_LIBRARY_PATH", built())), "nested\n", "{kind}");
+        assert_eq!(printed(cargo.env("LD_LIBRARY_PATH", built()), 0), "nested\n", "{kind}");
     }
 }

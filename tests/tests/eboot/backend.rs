@@ -2,8 +2,7 @@
 
 use std::os::unix::process::ExitStatusExt;
 
-use crate::DELIVERIES;
-use crate::app::App;
+use faultpad_tests::eboot::{App, DELIVERIES};
 
 #[test]
 fn one_thread_recovers_again_and_again_and_keeps_its_mask() {

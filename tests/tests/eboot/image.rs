@@ -2,11 +2,10 @@
 
 use std::fs;
 
+use faultpad_tests::eboot::builder;
 use faultpad_tests::workspace;
 use iced_x86::{CpuidFeature::*, Decoder, DecoderOptions, Mnemonic, Register};
 use object::{Object, ObjectSection, ObjectSymbol};
-
-use crate::app::builder;
 
 fn linked_program() -> Vec<u8> {
     let out = tempfile::tempdir().unwrap();

@@ -2,8 +2,7 @@
 
 use std::os::unix::process::ExitStatusExt;
 
-use crate::DELIVERIES;
-use crate::app::{App, Run};
+use faultpad_tests::eboot::{App, DELIVERIES, Run};
 
 const SELF_TEST: &str = "000-boot/fault-guard-self-test";
 const GUARDED: [&str; 7] = [

@@ -3,15 +3,12 @@
 use std::fs;
 use std::path::Path;
 
-use faultpad_tests::{examples, workspace};
-
-use crate::DELIVERIES;
-use crate::app::{App, build, builder};
+use faultpad_tests::eboot::{App, DELIVERIES, build, builder};
+use faultpad_tests::{checked_in, examples, workspace};
 
 #[test]
 fn the_probe_in_the_manual_builds_from_the_template_and_runs() {
-    let read = |path| fs::read_to_string(workspace().join(path)).unwrap();
-    let manifest = read("suite/eboot/Cargo.toml")
+    let manifest = checked_in("suite/eboot/Cargo.toml")
         .replace("faultpad-eboot", "my-probe")
         .replace("../..", workspace().to_str().unwrap());
     let source = &examples("docs/ps4.md", "rust")[0];
@@ -20,7 +17,7 @@ fn the_probe_in_the_manual_builds_from_the_template_and_runs() {
     fs::create_dir(folder.path().join("src")).unwrap();
     fs::write(folder.path().join("src/main.rs"), source).unwrap();
     fs::write(folder.path().join("Cargo.toml"), manifest).unwrap();
-    fs::write(folder.path().join("Cargo.lock"), read("Cargo.lock")).unwrap();
+    fs::write(folder.path().join("Cargo.lock"), checked_in("Cargo.lock")).unwrap();
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("my-probe");
     let eboot =
         build(builder(folder.path()).args(["-p", "my-probe"]).env("CARGO_TARGET_DIR", target));

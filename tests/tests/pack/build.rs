@@ -4,10 +4,11 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use faultpad_tests::{Command, bounded, faultpad};
+use faultpad_tests::eboot::printed_under;
+use faultpad_tests::{Command, bounded, faultpad, printed};
 use tempfile::{TempDir, tempdir};
 
-use crate::{assert_refused, output, run, source};
+use crate::{assert_refused, source};
 
 const PACKAGE: &str = "[package]\nname = 'mini'\nedition = '2024'\n";
 const NEEDS: &str = "needs a checkout of faultpad, or a probe crate";
@@ -37,8 +38,8 @@ fn build(folder: &Path, arguments: &[&str]) -> Command {
 fn rust_alone_builds_a_probe() {
     let folder = probe_crate("");
     let toolchain = Path::new(env!("CARGO")).parent().unwrap();
-    output(build(folder.path(), &["-p", "mini"]).env("PATH", toolchain));
-    assert_eq!(run(&folder.path().join("out")), "right\n");
+    printed(build(folder.path(), &["-p", "mini"]).env("PATH", toolchain), 0);
+    assert_eq!(printed_under("console", &folder.path().join("out")), "right\n");
 }
 
 #[test]
@@ -48,7 +49,7 @@ fn a_build_script_gets_no_flags_for_its_c_compiler() {
     write(folder.path(), "build.rs", script);
     write(folder.path(), ".cargo/config.toml", "env.TARGET_CFLAGS = '-mavx2'");
     let flags = ["CFLAGS", "CXXFLAGS", "CFLAGS_x86_64_unknown_linux_gnu"];
-    output(build(folder.path(), &["-p", "mini"]).envs(flags.map(|name| (name, "-mavx2"))));
+    printed(build(folder.path(), &["-p", "mini"]).envs(flags.map(|name| (name, "-mavx2"))), 0);
 }
 
 #[test]
@@ -75,11 +76,11 @@ fn no_setting_brings_in_a_newer_instruction() {
     ];
     let mut command = build(folder, &["--manifest-path", "Cargo.toml"]);
     command.envs(flags.map(|name| (name, NEWER)));
-    output(command.env("RUSTC_WORKSPACE_WRAPPER", wrapper));
-    assert_eq!(run(&folder.join("out")), "right\n");
+    printed(command.env("RUSTC_WORKSPACE_WRAPPER", wrapper), 0);
+    assert_eq!(printed_under("console", &folder.join("out")), "right\n");
 
     let has_newer = |file: &str| {
-        let code = output(bounded("objdump").arg("-d").arg(folder.join(file)));
+        let code = printed(bounded("objdump").arg("-d").arg(folder.join(file)), 0);
         code.contains("%ymm") || code.contains("shrx")
     };
     assert!(!has_newer("target/eboot/x86_64-unknown-linux-gnu/release/mini"));
@@ -92,7 +93,7 @@ fn no_setting_brings_in_a_newer_instruction() {
     // The same source does use them when it may.
     let mut rustc = bounded("rustc");
     rustc.args(["src/main.rs", "--edition=2024", "--emit=obj", "-O", NEWER]);
-    output(rustc.args(["--cfg=faultpad_eboot", "-Cpanic=abort"]).current_dir(folder));
+    printed(rustc.args(["--cfg=faultpad_eboot", "-Cpanic=abort"]).current_dir(folder), 0);
     assert!(has_newer("main.o"));
 }
 
@@ -103,8 +104,8 @@ fn the_probe_is_found_from_its_own_folder_or_its_workspace() {
     write(folder, "backend/Cargo.toml", &PACKAGE.replace("mini", "faultpad-ps4"));
     write(folder, "backend/src/lib.rs", "#![no_std]");
     for start in ["src", "backend"].map(|name| folder.join(name)) {
-        output(&mut build(&start, &[]));
-        assert_eq!(run(&start.join("out")), "right\n");
+        printed(&mut build(&start, &[]), 0);
+        assert_eq!(printed_under("console", &start.join("out")), "right\n");
     }
     assert_refused(&mut build(folder, &["-p", "faultpad-ps4"]), "has 0 programs");
     assert_refused(&mut build(folder, &["-p", "other"]), "no package \"other\"");

@@ -3,10 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use faultpad_tests::{Command, bounded, faultpad};
+use faultpad_tests::eboot::printed_under;
+use faultpad_tests::{Command, bounded, faultpad, printed};
 use tempfile::tempdir;
 
-use crate::{assert_refused, output, run, source};
+use crate::{assert_refused, source};
 
 const EXPECTED: &str =
     "call\npointer in data\nsecond pointer\naddend\nslot\nexplicit\nzeroed data in place\n";
@@ -14,14 +15,14 @@ const SHARED: &str = "-fPIC -shared -nostdlib";
 
 /// Makes `probe.elf` in `folder`. `-fuse-ld=lld` finds the lld that comes with Rust.
 fn link(folder: &Path, source: &Path, flags: &str) {
-    let libraries = output(bounded("rustc").args(["--print", "target-libdir"]));
+    let libraries = printed(bounded("rustc").args(["--print", "target-libdir"]), 0);
     let mut gcc = bounded("gcc");
     gcc.args(["-O2", "-ffreestanding", "-fno-stack-protector", "-B"])
         .arg(PathBuf::from(libraries.trim()).join("../bin/gcc-ld"))
         .arg(source)
         .args(flags.split(' '))
         .args(["-o", "probe.elf"]);
-    output(gcc.current_dir(folder));
+    printed(gcc.current_dir(folder), 0);
 }
 
 fn pack(folder: &Path) -> Command {
@@ -54,8 +55,8 @@ fn what_each_linker_makes_runs() {
         println!("linking with {flags}");
         let folder = tempdir().unwrap();
         link(folder.path(), &source("probe.c"), flags);
-        output(&mut pack(folder.path()));
-        assert_eq!(run(&folder.path().join("out")), EXPECTED);
+        printed(&mut pack(folder.path()), 0);
+        assert_eq!(printed_under("console", &folder.path().join("out")), EXPECTED);
     }
 }
 
@@ -64,7 +65,7 @@ fn what_could_not_load_is_refused_and_the_earlier_eboot_stays() {
     let folder = tempdir().unwrap();
     let folder = folder.path();
     link(folder, &source("probe.c"), SHARED);
-    output(&mut pack(folder));
+    printed(&mut pack(folder), 0);
     let earlier = fs::read(folder.join("out/eboot.bin")).unwrap();
 
     let start = |declarations: &str, body: &str| {
@@ -99,7 +100,7 @@ fn another_process_in_another_folder_writes_the_same_bytes() {
     let [first, second] = [(); 2].map(|()| {
         let folder = tempdir().unwrap();
         link(folder.path(), &source("probe.c"), SHARED);
-        output(&mut pack(folder.path()));
+        printed(&mut pack(folder.path()), 0);
         fs::read(folder.path().join("out/eboot.bin")).unwrap()
     });
     assert!(first == second);

@@ -5,23 +5,12 @@
 mod build;
 mod linkers;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use faultpad_tests::{Command, bounded, program, workspace};
+use faultpad_tests::{Command, workspace};
 
 fn source(name: &str) -> PathBuf {
     workspace().join("tests/tests/pack/programs").join(name)
-}
-
-/// The standard output of a command that must succeed.
-fn output(command: &mut Command) -> String {
-    String::from_utf8(command.assert().success().get_output().stdout.clone()).unwrap()
-}
-
-/// Runs the eboot in `folder` under the console's rules.
-fn run(folder: &Path) -> String {
-    let mut loader = bounded(program("faultpad-loader"));
-    output(loader.args(["--profile", "console"]).arg(folder.join("eboot.bin")))
 }
 
 #[track_caller]

@@ -1,8 +1,9 @@
 //! The expected results in `data/`, as gates.
 
-use faultpad_tests::{Command, faultpad, program, workspace};
+use faultpad_tests::eboot::App;
+use faultpad_tests::{Command, checked_in, faultpad, loader, printed, workspace};
 
-use crate::{App, CONSOLE, HOST, checked_in, printed, verdicts};
+use crate::{CONSOLE, HOST, verdicts};
 
 const HOST_BASELINE: &str = "data/host.report";
 const CONSOLE_BASELINE: &str = "data/console.report";
@@ -52,7 +53,7 @@ fn a_run_is_gated_on_its_baseline() {
     for (plant, status) in [(&[][..], 0), (&["--plant", "append-ignored"], 1)] {
         let mut run = in_the_checkout();
         run.args(["run", "--baseline", CONSOLE_BASELINE, "--eboot"]).arg(app.path("eboot.bin"));
-        run.arg("--").arg(program("faultpad-loader")).args(["--profile", "console"]).args(plant);
+        run.arg("--").arg(loader()).args(["--profile", "console"]).args(plant);
         run.assert().code(status);
     }
 }

@@ -1,9 +1,10 @@
 //! A check is not failed for what another function lacks, or for what the platform forbids.
 
-use faultpad_tests::faultpad;
+use faultpad_tests::eboot::App;
+use faultpad_tests::{faultpad, preloadable, printed};
 use tempfile::TempDir;
 
-use crate::{App, preloadable, printed, tried, verdicts};
+use crate::{tried, verdicts};
 
 /// Functions that shadPS4 leaves as stubs, and that checks of other functions call.
 #[test]
@@ -21,7 +22,8 @@ fn a_hollow_helper_fails_only_its_own_checks() {
 #[test]
 fn a_process_that_may_not_copy_descriptors_skips_those_checks() {
     let folder = TempDir::new().unwrap();
-    let library = preloadable("forbidden_dup", folder.path());
+    let library =
+        preloadable(include_str!("forbidden_dup.c"), folder.path().join("libforbidden_dup.so"));
     let report = printed(faultpad().args(["run", "042-descriptor/"]).env("LD_PRELOAD", library), 0);
     let skipped = verdicts(&report).into_iter().filter(|it| it.status == "skip");
     let needs = "needs 042-descriptor/dup-shares-the-offset, which did not pass";

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use faultpad_tests::faultpad;
+use faultpad_tests::{checked_in, faultpad, printed};
 
-use crate::{CONSOLE, HOST, Verdict, checked_in, printed, section_of, tried, verdicts};
+use crate::{CONSOLE, HOST, Verdict, section_of, tried, verdicts};
 
 /// Each check's verdicts on the host and on the console.
 fn on_both() -> Vec<[Verdict<'static>; 2]> {

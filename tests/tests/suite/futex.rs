@@ -1,14 +1,15 @@
 //! The fault that the guard was made for: inside the futex wait, on a worker.
 
-use faultpad_tests::{faultpad, records};
+use faultpad_tests::{assert_ended, faultpad, preloadable, printed, records};
 use tempfile::TempDir;
 
-use crate::{HOST, preloadable, printed, section_of, verdicts};
+use crate::{HOST, section_of, verdicts};
 
 #[test]
 fn a_fault_in_the_hosts_futex_is_a_crash_and_every_later_section_runs() {
     let folder = TempDir::new().unwrap();
-    let library = preloadable("faulty_futex", folder.path());
+    let library =
+        preloadable(include_str!("faulty_futex.c"), folder.path().join("libfaulty_futex.so"));
 
     for mode in [&["run"][..], &["run", "--in-process"]] {
         let report = printed(faultpad().args(mode).env("LD_PRELOAD", &library), 1);
@@ -22,6 +23,6 @@ fn a_fault_in_the_hosts_futex_is_a_crash_and_every_later_section_runs() {
         assert!(rest.iter().all(|it| it.status == "skip"), "{rest:#?}");
         assert_eq!(others, split(&HOST).1);
         assert_eq!(records(&report, "tally")[0][4], "1");
-        assert!(report.lines().last().unwrap().starts_with("OBS|end|"));
+        assert_ended(&report);
     }
 }

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::{App, CONSOLE, tried, verdicts};
+use faultpad_tests::eboot::App;
+
+use crate::{CONSOLE, tried, verdicts};
 
 /// What the `hollow` profile leaves working, of the functions that checks name.
 const NEEDED_BY_THE_HARNESS: &[&str] = &[

@@ -1,7 +1,5 @@
 //! The built-in suite as a whole: on the host, and as an eboot under the test loader.
 
-#[path = "../eboot/app.rs"]
-mod app;
 mod baselines;
 mod blame;
 mod breadth;
@@ -10,12 +8,10 @@ mod hollow;
 mod plants;
 mod repeats;
 
-use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use faultpad_tests::{Command, bounded, faultpad, records, workspace};
-
-use app::App;
+use faultpad_tests::eboot::App;
+use faultpad_tests::{faultpad, printed, records};
 
 /// The report of one run on the host.
 static HOST: LazyLock<String> = LazyLock::new(|| printed(faultpad().arg("run"), 0));
@@ -26,20 +22,6 @@ static CONSOLE: LazyLock<String> = LazyLock::new(|| {
     run.assert_complete();
     run.text
 });
-
-/// What a command prints, which must exit with this status.
-#[track_caller]
-fn printed(command: &mut Command, status: i32) -> String {
-    String::from_utf8(command.assert().code(status).get_output().stdout.clone()).unwrap()
-}
-
-/// Builds one of this folder's C files as a library for `LD_PRELOAD`.
-fn preloadable(name: &str, folder: &Path) -> PathBuf {
-    let library = folder.join(format!("lib{name}.so"));
-    let source = workspace().join(format!("tests/tests/suite/{name}.c"));
-    bounded("gcc").args(["-shared", "-fPIC", "-o"]).args([&library, &source]).assert().success();
-    library
-}
 
 /// A `res` record.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,9 +48,4 @@ fn tried(report: &str) -> impl Iterator<Item = (&str, &str)> {
 
 fn section_of(id: &str) -> &str {
     id.split_once('/').unwrap().0
-}
-
-/// The text of a file in the checkout.
-fn checked_in(path: &str) -> String {
-    std::fs::read_to_string(workspace().join(path)).expect(path)
 }

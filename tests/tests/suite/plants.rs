@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use faultpad_tests::{bounded, program};
+use faultpad_tests::eboot::App;
+use faultpad_tests::{bounded, loader};
 
 use crate::repeats::assert_no_scratch_folder;
-use crate::{App, CONSOLE, section_of, verdicts};
+use crate::{CONSOLE, section_of, verdicts};
 
 /// Each plant, the check that catches it, and a part of that check's detail.
 fn catches() -> impl Iterator<Item = [&'static str; 3]> {
@@ -47,7 +48,7 @@ fn every_section_has_a_plant() {
 
 #[test]
 fn every_plant_has_a_check() {
-    let help = bounded(program("faultpad-loader")).args(["--plant", "unknown"]).assert().code(2);
+    let help = bounded(loader()).args(["--plant", "unknown"]).assert().code(2);
     let help = String::from_utf8_lossy(&help.get_output().stderr);
     let (_, names) = help.split_once("[possible values: ").unwrap();
     let plants: BTreeSet<_> = names.split_once(']').unwrap().0.split(", ").collect();

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use faultpad_tests::{bounded, faultpad, program};
+use faultpad_tests::eboot::App;
+use faultpad_tests::{bounded, faultpad, printed, program};
 use tempfile::TempDir;
 
-use crate::{App, CONSOLE, HOST, printed, verdicts};
+use crate::{CONSOLE, HOST, verdicts};
 
 #[track_caller]
 pub fn assert_no_scratch_folder(parent: &Path) {

@@ -1,8 +1,6 @@
 //! A user's suite as a test target: `suite/example` under `cargo test` and `cargo nextest`.
 
-use std::time::Duration;
-
-use faultpad_tests::{bounded, has_tool, program, workspace};
+use faultpad_tests::{BUILD_LIMIT, bounded, has_tool, program, workspace};
 
 use crate::run::{Run, example};
 
@@ -10,8 +8,7 @@ fn cargo(subcommand: &[&str], arguments: &[&str]) -> Run {
     let mut command = bounded(env!("CARGO"));
     command.current_dir(workspace()).args(subcommand).env("CARGO_TERM_COLOR", "never");
     command.args(["--package", "faultpad-example", "--test", "calc"]).args(arguments);
-    // It may wait for another test's build, on a busy machine.
-    Run::of(command.env_remove("NEXTEST_PROFILE").timeout(Duration::from_secs(900)))
+    Run::of(command.env_remove("NEXTEST_PROFILE").timeout(BUILD_LIMIT))
 }
 
 fn hazards_as_test(arguments: &[&str]) -> Run {

@@ -2,9 +2,8 @@
 
 use std::fs;
 use std::path::Path;
-use std::time::Duration;
 
-use faultpad_tests::{bounded, examples, program, workspace};
+use faultpad_tests::{BUILD_LIMIT, bounded, checked_in, examples, loader, program, workspace};
 use tempfile::TempDir;
 
 use crate::run::{Run, text};
@@ -18,8 +17,7 @@ fn shell(folder: &Path, script: &str, variables: &[(&str, &str)]) -> Run {
     let path = [text(&own), text(command.parent().unwrap()), &inherited].join(":");
     let mut shell = bounded("sh");
     shell.current_dir(folder).env("PATH", path).envs(variables.iter().copied());
-    // It may build, on a busy machine.
-    Run::of(shell.args(["-ec", script]).timeout(Duration::from_secs(900)))
+    Run::of(shell.args(["-ec", script]).timeout(BUILD_LIMIT))
 }
 
 fn in_this_checkout(example: &str) -> String {
@@ -42,12 +40,12 @@ fn the_gate_passes_the_same_emulator_and_stops_a_worse_one() {
     // Another process writes it: a file that a thread here has open for writing may not be run.
     let stand_in = r#"printf '%s\n' '#!/bin/sh' 'exec "$LOADER" --profile "$PROFILE" "$1"' > bin/shadps4
         chmod +x bin/shadps4"#;
-    let loader = program("faultpad-loader");
+    let loader = loader();
     let under = |profile, script: &str| {
         shell(folder.path(), script, &[("LOADER", text(&loader)), ("PROFILE", profile)])
     };
     under("", stand_in).exits(0);
-    let own_probe = first_baseline.replace("suite/eboot", "tests/tests/supervisor/probe");
+    let own_probe = first_baseline.replace("suite/eboot", "tests/hazards");
     under("shadps4-main", &in_this_checkout(&own_probe)).exits(0);
     under("shadps4-main", gate).exits(0);
     assert!(under("no-signals", gate).exits(1).out.contains("300-damage/culprit"));
@@ -56,7 +54,7 @@ fn the_gate_passes_the_same_emulator_and_stops_a_worse_one() {
 
 #[test]
 fn the_suite_of_your_own_builds_from_an_empty_folder() {
-    let page = fs::read_to_string(workspace().join(PAGE)).unwrap();
+    let page = checked_in(PAGE);
     let folder = TempDir::new().unwrap();
     // A file is a block below a line that holds only its name.
     for (start, _) in page.match_indices("`\n\n```") {

@@ -1,8 +1,8 @@
 //! The eboot's sweep, under the loader.
 
-use faultpad_tests::{faultpad, program};
+use faultpad_tests::eboot::App;
+use faultpad_tests::{faultpad, loader, printed};
 
-use crate::app::App;
 use crate::{SWEEP, assert_same_apart, assert_whole_sweep, cases};
 
 /// Sweeps in one process, twice, and gives the report.
@@ -36,10 +36,8 @@ fn a_supervisor_needs_one_launch_for_it() {
     let app = App::suite();
     let mut command = faultpad();
     command.arg("run").args(SWEEP).arg("--eboot").arg(app.path("eboot.bin")).arg("--");
-    command.arg(program("faultpad-loader")).args(["--profile", "shadps4-main", "{}"]);
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    assert_whole_sweep(str::from_utf8(&output.stdout).unwrap());
+    command.arg(loader()).args(["--profile", "shadps4-main", "{}"]);
+    assert_whole_sweep(&printed(&mut command, 0));
 }
 
 #[test]

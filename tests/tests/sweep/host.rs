@@ -3,7 +3,7 @@
 use std::fs;
 use std::sync::LazyLock;
 
-use faultpad_tests::{Command, bounded, faultpad, records, workspace};
+use faultpad_tests::{Command, checked_in, faultpad, preloadable, printed, records};
 use tempfile::TempDir;
 
 use crate::{SWEEP, assert_same_apart, assert_whole_sweep, cases, count, functions};
@@ -14,23 +14,12 @@ fn run(arguments: &[&str]) -> Command {
     command
 }
 
-/// What a command prints, once it has exited with this status.
-#[track_caller]
-fn printed(command: &mut Command, status: i32) -> String {
-    let output = command.output().unwrap();
-    assert_eq!(output.status.code(), Some(status), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
-
 static IN_PROCESS: LazyLock<String> = LazyLock::new(|| printed(run(&SWEEP).arg("--in-process"), 0));
 
 /// A command that runs with this C code in front of the C library.
 fn preloading(folder: &TempDir, source: &str, arguments: &[&str]) -> Command {
-    let library = folder.path().join("preload.so");
-    let options = ["-shared", "-fPIC", "-fno-builtin", "-x", "c", "-", "-o"];
-    bounded("gcc").args(options).arg(&library).write_stdin(source).assert().success();
     let mut command = run(arguments);
-    command.env("LD_PRELOAD", library);
+    command.env("LD_PRELOAD", preloadable(source, folder.path().join("preload.so")));
     command
 }
 
@@ -75,7 +64,7 @@ fn ids_are_made_of_the_values_and_the_manual_has_the_counts() {
     }
     let (thousands, rest) = (cases.len() / 1000, cases.len() % 1000);
     let counts = format!("{thousands},{rest:03} cases of {} functions", functions(&cases).len());
-    let manual = fs::read_to_string(workspace().join("docs/sweeps.md")).unwrap();
+    let manual = checked_in("docs/sweeps.md");
     assert!(manual.contains(&counts), "{counts}");
 }
 

@@ -1,13 +1,11 @@
 //! The built-in sweep, on the host and in the eboot. The harness's own tests declare other sweeps.
 
-#[path = "../eboot/app.rs"]
-mod app;
 mod eboot;
 mod host;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use faultpad_tests::records;
+use faultpad_tests::{assert_ended, records};
 
 const SWEEP: [&str; 2] = ["--sweep", "950-sweep/"];
 
@@ -40,7 +38,7 @@ fn assert_whole_sweep(report: &str) {
     for kind in ["lost", "retry", "process"] {
         assert_eq!(records(report, kind), [[""; 0]; 0]);
     }
-    assert!(report.lines().last().unwrap().starts_with("OBS|end|"));
+    assert_ended(report);
 
     let (returned, faulted) = (count(&cases, "pass"), count(&cases, "crash"));
     assert!(returned >= 2000 && faulted >= 2000, "{returned} returned, {faulted} faulted");

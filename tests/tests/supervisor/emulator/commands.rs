@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use faultpad_tests::{faultpad, program};
+use faultpad_tests::{faultpad, loader};
 
 use super::{Bench, LOAD};
 use crate::run::Run;
@@ -11,7 +11,7 @@ use crate::run::Run;
 fn the_eboots_path_replaces_the_braces_or_comes_last() {
     let bench = Bench::new("console");
     let mut last = bench.command(&["900-last"]);
-    last.arg(program("faultpad-loader")).args(["--data", "data", "--profile", "console"]);
+    last.arg(loader()).args(["--data", "data", "--profile", "console"]);
     bench.finish(last).exits(0).verified();
 
     let mut inside = bench.command(&["900-last"]);

@@ -9,7 +9,8 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use faultpad_tests::{Command, faultpad, program, workspace};
+use faultpad_tests::eboot::builder;
+use faultpad_tests::{Command, loader, program, workspace};
 use tempfile::TempDir;
 
 use crate::run::Run;
@@ -17,7 +18,7 @@ use crate::run::Run;
 /// Runs the eboot, in a shell script.
 const LOAD: &str = r#""$LOADER" --data data --profile "$PROFILE" "$1""#;
 
-/// What the whole of `probe/` comes to under a guard.
+/// What the whole of `tests/hazards` comes to under a guard.
 const STORY: [&str; 8] = [
     "passes: pass",
     "stalls-on-request: pass",
@@ -39,10 +40,8 @@ impl Bench {
     fn new(profile: &'static str) -> Self {
         static BUILT: LazyLock<[Vec<u8>; 2]> = LazyLock::new(|| {
             let out = TempDir::new().unwrap();
-            let mut build = faultpad();
-            build.current_dir(workspace()).args(["build", "-p", "faultpad-test-hazards", "--out"]);
-            // It may wait for another test's build, on a busy machine.
-            build.arg(out.path()).timeout(Duration::from_secs(900)).assert().success();
+            let words = ["-p", "faultpad-test-hazards", "--out"];
+            builder(workspace()).args(words).arg(out.path()).assert().success();
             FILES.map(|file| fs::read(out.path().join(file)).unwrap())
         });
         const FILES: [&str; 2] = ["eboot.bin", "sce_sys/param.sfo"];
@@ -69,7 +68,7 @@ impl Bench {
     fn command(&self, options: &[&str]) -> std::process::Command {
         let mut command = std::process::Command::new(program("faultpad-cli"));
         command.current_dir(&self.folder).env("TMPDIR", self.path("scratch space"));
-        command.env("LOADER", program("faultpad-loader")).env("PROFILE", self.profile);
+        command.env("LOADER", loader()).env("PROFILE", self.profile);
         command.args(["run", "--eboot", "my app/eboot.bin"]).args(options).arg("--");
         command
     }

@@ -1,17 +1,22 @@
-//! An application folder of one test's own, and runs of it.
-
-#![allow(dead_code, reason = "the benchmark shares this file, and uses a part of it")]
+//! Building eboots, and running them under the test loader.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::sync::LazyLock;
 
-use faultpad_tests::{Command, bounded, faultpad, program, records, workspace};
 use tempfile::TempDir;
 
+use crate::{
+    BUILD_LIMIT, Command, assert_ended, bounded, faultpad, loader, printed, records, workspace,
+};
+
+/// The loader's profiles for the three ways of delivering a signal.
+pub const DELIVERIES: [&str; 3] = ["console", "shadps4-main", "shadps4-0.18"];
+
+/// An application folder of one test's own.
 pub struct App {
-    pub folder: TempDir,
+    folder: TempDir,
 }
 
 impl App {
@@ -28,6 +33,7 @@ impl App {
         Self::new(&EBOOT)
     }
 
+    /// A folder with this eboot, and an empty `data`.
     pub fn new(eboot: &[u8]) -> Self {
         let app = Self { folder: TempDir::new().unwrap() };
         fs::write(app.path("eboot.bin"), eboot).unwrap();
@@ -35,16 +41,19 @@ impl App {
         app
     }
 
+    /// The path of a file in the folder.
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
 
+    /// Runs the eboot under a profile, with these arguments.
     pub fn run(&self, profile: &str, words: &[&str]) -> Run {
         self.run_with(&["--profile", profile], words)
     }
 
+    /// Like [`run`](Self::run), with any of the loader's options.
     pub fn run_with(&self, loader_options: &[&str], words: &[&str]) -> Run {
-        let output = bounded(program("faultpad-loader"))
+        let output = bounded(loader())
             .current_dir(self.folder.path())
             .args(loader_options)
             .args(["--data", "data", "--calls", "calls", "eboot.bin"])
@@ -68,8 +77,7 @@ fn guest_line(line: &str) -> String {
 /// `faultpad build`, in a folder.
 pub fn builder(folder: &Path) -> Command {
     let mut command = faultpad();
-    // It may wait for another test's build, on a busy machine.
-    command.current_dir(folder).arg("build").timeout(std::time::Duration::from_secs(900));
+    command.current_dir(folder).arg("build").timeout(BUILD_LIMIT);
     command
 }
 
@@ -80,13 +88,23 @@ pub fn build(builder: &mut Command) -> Vec<u8> {
     fs::read(out.path().join("eboot.bin")).unwrap()
 }
 
+/// What the eboot in a folder prints under a profile. It must exit with status 0.
+#[track_caller]
+pub fn printed_under(profile: &str, folder: &Path) -> String {
+    printed(bounded(loader()).args(["--profile", profile]).arg(folder.join("eboot.bin")), 0)
+}
+
+/// What a finished run of an [`App`] left.
 pub struct Run {
+    /// The eboot's output, without the loader's decoration.
     pub text: String,
+    /// How the loader ended.
     pub status: ExitStatus,
     calls: String,
 }
 
 impl Run {
+    /// The fields of each record of this kind.
     pub fn records(&self, kind: &str) -> Vec<Vec<&str>> {
         records(&self.text, kind)
     }
@@ -119,7 +137,7 @@ impl Run {
     #[track_caller]
     pub fn assert_complete(&self) {
         assert_eq!(self.record("meta")[2], self.records("res").len().to_string());
-        assert!(self.text.lines().last().unwrap().starts_with("OBS|end|"));
+        assert_ended(&self.text);
         assert!(self.status.success(), "{}", self.status);
     }
 }
