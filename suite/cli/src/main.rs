@@ -43,6 +43,6 @@ fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
     // Buffered, because the generator panics on a write error.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Command::command(), "faultpad", &mut script);
-    std::io::stdout().write_all(&script)?;
+    reports::print(|out| out.write_all(&script))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -3,15 +3,18 @@
 mod compare;
 mod streams;
 
+use std::ffi::OsStr;
+use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use faultpad_report::diff::{self, AllowList, Diff};
 use faultpad_report::text::Colour;
 use faultpad_report::{export, pretty, read, verify};
-use streams::{Log, print};
+use streams::Log;
+pub use streams::print;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -110,9 +113,9 @@ impl Gate {
 
 #[derive(clap::Args)]
 pub struct Pretty {
-    /// A report, or a log that holds one; - for standard input
-    #[arg(default_value = "-", value_hint = clap::ValueHint::FilePath)]
-    file: Log,
+    /// A report, or a log that holds one [default: standard input]
+    #[arg(value_hint = clap::ValueHint::FilePath)]
+    file: Option<Log>,
     #[command(flatten)]
     choice: Choice,
     /// The command to suggest for rerunning a check, which replaces {id} in it or follows it
@@ -122,18 +125,23 @@ pub struct Pretty {
 
 impl Pretty {
     fn run(self) -> anyhow::Result<()> {
+        ensure!(
+            self.file.is_some() || !std::io::stdin().is_terminal(),
+            "name a report, or pipe a log in; `faultpad pretty -` reads what you paste"
+        );
+        let file = self.file.unwrap_or_else(|| OsStr::new("-").into());
         let options = pretty::Options { rerun: self.rerun, ..pretty::Options::for_stdout() };
-        if self.file.is_stored() {
-            let run = self.file.read(self.choice.run)?;
+        if file.is_stored() {
+            let run = file.read(self.choice.run)?;
             return print(|out| pretty::show(&run, out, &options));
         }
-        let followed = self.file.with(|log| {
+        let followed = file.with(|log| {
             match pretty::follow(log, self.choice.run, std::io::stdout(), options) {
                 Err(read::Error::Output(error)) => Ok(Err(error)),
                 other => other.map(Ok),
             }
         })?;
-        streams::written(followed.map(|run| self.file.tell_notes(&run)))
+        streams::written(followed.map(|run| file.tell_notes(&run)))
     }
 }
 

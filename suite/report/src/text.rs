@@ -22,16 +22,21 @@ impl<'a> Plain<'a> {
         }
         let mut shown = String::with_capacity(self.0.len());
         for c in self.0.chars() {
-            // Line separators and the marks that reorder text, and the two non-characters.
-            let steers = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}');
             match c {
                 '\t' => shown.push(' '),
-                _ if steers || c.is_control() => shown.extend(c.escape_unicode()),
+                _ if steers(c) => shown.extend(c.escape_unicode()),
                 _ => shown.push(c),
             }
         }
         Cow::Owned(shown)
     }
+}
+
+/// Control characters, line separators, the marks that reorder text, and two non-characters.
+pub(crate) fn steers(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{fffe}' | '\u{ffff}')
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 impl Display for Plain<'_> {

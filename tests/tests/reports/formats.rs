@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::{LEGS, fixture, run};
 
 const HOSTILE: &str =
-    "</td><script>alert(1)</script>\"'&]]> [x](http://y) `*@z\u{9b}2J\u{202e}\u{ffff}";
+    "</td><script>alert(1)</script>\"'&]]> [x](http://y) `*@z\u{9b}2J\u{202e}\u{ffff}\u{200f}";
 
 /// The baseline with hostile text in a failure's id and detail, a title and the header.
 fn hostile_log() -> String {
@@ -62,6 +62,13 @@ fn junit_of_a_run_that_died_always_has_an_error() {
     assert_eq!(junit_verdicts(&died).last().unwrap(), "035-libc/qsort error");
     let between_checks = &died[..died.rfind("OBS|try").unwrap()];
     assert_eq!(junit_verdicts(between_checks).last().unwrap(), "run/finished error");
+}
+
+#[test]
+fn junit_of_a_log_that_dropped_a_failure_is_not_green() {
+    let log = fixture("baseline.log");
+    let kept: String = log.split_inclusive('\n').filter(|line| !line.contains("/yield")).collect();
+    assert_eq!(junit_verdicts(&kept), ["030-thread/name skipped", "run/finished error"]);
 }
 
 #[test]
@@ -122,8 +129,10 @@ fn hostile_text_stays_text() {
 
     assert!(junit_verdicts(&hostile_log()).contains(&"035-libc/strlen failure".to_owned()));
 
-    let report: serde_json::Value =
-        run("export --format json -", hostile_log()).out.parse().unwrap();
+    let steering = ['\u{9b}', '\u{202e}', '\u{200f}'];
+    let json = run("export --format json -", hostile_log()).out;
+    assert!(!json.contains(steering));
+    let report: serde_json::Value = json.parse().unwrap();
     assert_eq!(report["sections"][2]["title"], HOSTILE);
 
     for shown in [
@@ -131,6 +140,6 @@ fn hostile_text_stays_text() {
         run("pretty", hostile_log()).out,
         run("diff baseline.log -", hostile_log()).out,
     ] {
-        assert!(shown.contains(r"z\u{9b}2J\u{202e}") && !shown.contains(['\u{9b}', '\u{202e}']));
+        assert!(shown.contains(r"z\u{9b}2J\u{202e}") && !shown.contains(steering));
     }
 }

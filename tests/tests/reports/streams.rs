@@ -63,6 +63,13 @@ fn a_closed_pipe_is_silent_and_changes_no_verdict() {
 }
 
 #[test]
+fn completions_into_a_closed_pipe_are_silent() {
+    let (_, closed) = std::io::pipe().unwrap();
+    let ran = Ran::from(raw_command("completions bash").stdout(closed).output().unwrap());
+    assert_eq!((ran.status, &*ran.err), (0, ""));
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn a_full_disk_is_an_error() {
     let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
@@ -83,4 +90,17 @@ fn no_color_wins_over_forced_colour() {
     };
     assert!(shown(&["CLICOLOR_FORCE"]).contains("\x1b[32mpass"));
     assert_eq!(shown(&["CLICOLOR_FORCE", "NO_COLOR"]), fixture("../expected/pretty-died.txt"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn pretty_with_no_file_does_not_wait_on_a_terminal() {
+    let terminal = std::fs::File::open("/dev/ptmx").unwrap();
+    let mut child = raw_command("pretty").stdin(terminal).stderr(Stdio::piped()).spawn().unwrap();
+    let errors = child.stderr.take().unwrap();
+    let (sender, said) = mpsc::channel();
+    std::thread::spawn(move || sender.send(std::io::read_to_string(errors).unwrap()));
+    let said = said.recv_timeout(Duration::from_secs(120)).inspect_err(|_| child.kill().unwrap());
+    assert_eq!(child.wait().unwrap().code(), Some(2));
+    assert!(said.unwrap().contains("name a report, or pipe a log in"));
 }

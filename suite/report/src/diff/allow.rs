@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::path::Path;
 
-use crate::read::decoded;
+use crate::read::{Run, decoded};
 use crate::text::Plain;
 
 /// Ids whose regressions do not count.
@@ -15,7 +15,7 @@ use crate::text::Plain;
 pub struct AllowList {
     /// Each entry, with its line.
     ids: BTreeMap<String, usize>,
-    prefixes: Vec<String>,
+    prefixes: BTreeMap<String, usize>,
 }
 
 impl AllowList {
@@ -44,7 +44,7 @@ impl AllowList {
                 ));
             }
             match id.strip_suffix('*') {
-                Some(prefix) => list.prefixes.push(prefix.to_owned()),
+                Some(prefix) => drop(list.prefixes.insert(prefix.to_owned(), line)),
                 None => drop(list.ids.insert(id.to_owned(), line)),
             }
         }
@@ -53,11 +53,19 @@ impl AllowList {
 
     /// Whether the list covers this id.
     pub fn contains(&self, id: &str) -> bool {
-        self.ids.contains_key(id) || self.prefixes.iter().any(|prefix| id.starts_with(prefix))
+        self.ids.contains_key(id) || self.prefixes.keys().any(|prefix| id.starts_with(prefix))
     }
 
-    /// Each whole id, with its line.
-    pub(super) fn ids(&self) -> impl Iterator<Item = (&str, usize)> {
-        self.ids.iter().map(|(id, &line)| (id.as_str(), line))
+    /// Each entry that covers no check of these runs, after its line.
+    pub(super) fn unused(&self, runs: [&Run; 2]) -> BTreeMap<usize, String> {
+        let has = |id: &str| runs.iter().any(|run| run.find(id).is_some());
+        let starts = |prefix: &str| {
+            runs.iter().flat_map(|run| run.checks()).any(|check| check.id.starts_with(prefix))
+        };
+        let ids = self.ids.iter().filter(|(id, _)| !has(id));
+        let prefixes = self.prefixes.iter().filter(|(prefix, _)| !starts(prefix));
+        ids.map(|(id, &line)| (line, id.clone()))
+            .chain(prefixes.map(|(prefix, &line)| (line, format!("{prefix}*"))))
+            .collect()
     }
 }

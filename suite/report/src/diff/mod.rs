@@ -263,10 +263,8 @@ fn notes(before: &Run, after: &Run, allow: &AllowList) -> Vec<String> {
             "the baseline did not finish, so it cannot vouch for the checks behind its last".into(),
         );
     }
-    for (id, line) in
-        allow.ids().filter(|(id, _)| before.find(id).is_none() && after.find(id).is_none())
-    {
-        notes.push(format!("line {line} of the allow list: neither report has {}", Plain(id)));
+    for (line, entry) in allow.unused([before, after]) {
+        notes.push(format!("line {line} of the allow list: neither report has {}", Plain(&entry)));
     }
     notes
 }

@@ -6,6 +6,7 @@ use serde::{Serialize, Serializer};
 
 use crate::Outcome;
 use crate::read::{Check, Counts, Retry, Run, Section};
+use crate::text::steers;
 
 /// Writes the run as one line of JSON.
 pub fn write_json(run: &Run, mut out: impl Write) -> io::Result<()> {
@@ -30,8 +31,27 @@ pub fn write_json(run: &Run, mut out: impl Write) -> io::Result<()> {
             })
         }),
     };
-    serde_json::to_writer(&mut out, &report)?;
+    report.serialize(&mut serde_json::Serializer::with_formatter(&mut out, TerminalSafe))?;
     writeln!(out)
+}
+
+/// Also escapes what JSON allows in a string and a terminal would obey.
+struct TerminalSafe;
+
+impl serde_json::ser::Formatter for TerminalSafe {
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        if text.bytes().all(|byte| byte < 0x7f) {
+            return out.write_all(text.as_bytes());
+        }
+        text.chars().try_for_each(|c| match u32::from(c) {
+            code if steers(c) => write!(out, "\\u{code:04x}"),
+            _ => write!(out, "{c}"),
+        })
+    }
 }
 
 #[derive(Serialize)]

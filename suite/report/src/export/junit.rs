@@ -14,42 +14,54 @@ const FAILURE: &str = "failure";
 const ERROR: &str = "error";
 const SKIPPED: &str = "skipped";
 
-/// Writes the run as JUnit XML. A run that did not finish always has an error.
+/// Writes the run as JUnit XML. A run that did not finish, or lacks checks, always has an error.
 pub fn write_junit(run: &Run, mut out: impl Write) -> io::Result<()> {
-    // With no check to blame, a case of its own keeps the run from looking green.
-    let stopped = !run.ended && run.died_in().is_none();
+    let shortfall = shortfall(run);
     let mut xml = Writer::new_with_indent(&mut out, b' ', 2);
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
-    write_group(&mut xml, "testsuites", "faultpad", totals(run, 0..run.len(), stopped), |xml| {
-        for section in run.sections() {
-            let name = if section.id.is_empty() {
-                "(no section)".into()
-            } else {
-                Plain(&section.id).to_str()
-            };
-            write_group(
-                xml,
-                "testsuite",
-                &name,
-                totals(run, section.checks.clone(), false),
-                |xml| {
-                    section
-                        .checks
-                        .clone()
-                        .try_for_each(|at| write_check(xml, run, &name, &run.check(at)))
-                },
-            )?;
-        }
-        if stopped {
-            write_group(xml, "testsuite", "run", totals(run, 0..0, true), |xml| {
-                let message =
-                    "the report has no end record: the run died between checks, or the log was cut";
-                write_case(xml, ["run", "run/finished"], Some((ERROR, "unfinished")), message)
-            })?;
-        }
-        Ok(())
-    })?;
+    write_group(
+        &mut xml,
+        "testsuites",
+        "faultpad",
+        totals(run, 0..run.len(), shortfall.is_some()),
+        |xml| {
+            for section in run.sections() {
+                let name = if section.id.is_empty() {
+                    "(no section)".into()
+                } else {
+                    Plain(&section.id).to_str()
+                };
+                write_group(
+                    xml,
+                    "testsuite",
+                    &name,
+                    totals(run, section.checks.clone(), false),
+                    |xml| {
+                        section
+                            .checks
+                            .clone()
+                            .try_for_each(|at| write_check(xml, run, &name, &run.check(at)))
+                    },
+                )?;
+            }
+            if let Some(message) = &shortfall {
+                write_group(xml, "testsuite", "run", totals(run, 0..0, true), |xml| {
+                    write_case(xml, ["run", "run/finished"], Some((ERROR, "unfinished")), message)
+                })?;
+            }
+            Ok(())
+        },
+    )?;
     writeln!(out)
+}
+
+/// What the report lacks with no check to blame. A case of its own keeps it from looking green.
+fn shortfall(run: &Run) -> Option<String> {
+    if run.ended {
+        return run.gap();
+    }
+    let message = "the report has no end record: the run died between checks, or the log was cut";
+    run.died_in().is_none().then(|| message.to_owned())
 }
 
 /// The element that a check's case holds, if it did not pass.
@@ -63,9 +75,9 @@ fn element(check: &Check<'_>) -> Option<&'static str> {
     }
 }
 
-fn totals(run: &Run, positions: Range<usize>, stopped: bool) -> [(&'static str, usize); 4] {
-    let tests = positions.len() + usize::from(stopped);
-    let (mut failures, mut errors, mut skipped) = (0, usize::from(stopped), 0);
+fn totals(run: &Run, positions: Range<usize>, falls_short: bool) -> [(&'static str, usize); 4] {
+    let tests = positions.len() + usize::from(falls_short);
+    let (mut failures, mut errors, mut skipped) = (0, usize::from(falls_short), 0);
     for position in positions {
         match element(&run.check(position)) {
             Some(FAILURE) => failures += 1,

@@ -109,7 +109,9 @@ fn write_rerun(
         Kind::Sweep { .. } => format!("{id} --sweep"),
     };
     let template = options.rerun.as_deref().unwrap_or(match run.target.as_str() {
-        "" | "host" => "faultpad run",
+        "" | "host" if run.build.is_empty() || run.build.starts_with("faultpad-") => "faultpad run",
+        // `faultpad run` has only the built-in suite.
+        "" | "host" => "PROGRAM",
         _ => "faultpad run {id} --eboot eboot.bin -- EMULATOR {}",
     });
     let command = match template.split_once("{id}") {

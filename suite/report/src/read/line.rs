@@ -17,7 +17,17 @@ pub(super) fn clean<'a>(line: &'a [u8], scratch: &'a mut String) -> &'a str {
         }
     }
     scratch.clear();
-    scratch.extend(anstream::adapter::strip_str(&text));
+    // An escape code that was cut short must not swallow a record's start or a separator.
+    let starts = text.match_indices("OBS").map(|(at, _)| at);
+    let mut from = 0;
+    for to in starts.chain([text.len()]) {
+        for field in text[from..to].split('|') {
+            scratch.extend(anstream::adapter::strip_str(field));
+            scratch.push('|');
+        }
+        scratch.pop();
+        from = to;
+    }
     scratch.trim_ascii_end()
 }
 

@@ -319,18 +319,21 @@ impl Run {
         self.announced.unwrap_or(0).saturating_sub(self.len() as u64)
     }
 
+    /// Says so, if the run ended and its log has dropped whole checks.
+    pub(crate) fn gap(&self) -> Option<String> {
+        let missing = Count(self.unreported(), "check");
+        (self.ended && missing.0 > 0)
+            .then(|| format!("the log lacks {missing} that meta announces"))
+    }
+
     /// What a user should know about how the log was read, safe to print.
     pub fn notes(&self) -> Vec<String> {
         const SHOWN: usize = 10;
         let mut notes = Vec::from_iter(self.origin.note());
         if self.announced.is_none() {
             notes.push("the report has no meta record: the capture may have started late".into());
-        } else if self.ended && self.unreported() > 0 {
-            notes.push(format!(
-                "the log lacks {} that meta announces",
-                Count(self.unreported(), "check")
-            ));
         }
+        notes.extend(self.gap());
         let damage = self.damage.iter().map(|(line, damage)| format!("line {line}: {damage}"));
         let repeats = self.repeats.keys().map(|&position| {
             let Check { line, id, .. } = self.check(position);

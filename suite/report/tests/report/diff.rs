@@ -157,3 +157,20 @@ fn long_lists_are_cut_unless_all_are_wanted() {
         );
     }
 }
+
+#[test]
+fn an_allowed_id_or_prefix_that_covers_nothing_is_noted() {
+    let run = read(report(&["s/a pass"]));
+    let allow = AllowList::read(&b"s/a\nt/*\ns/*\ns/b\n"[..]).unwrap();
+    let diff = Diff::new(&run, &run, &Options { allow, ..Options::default() }).unwrap();
+    let mut shown = Vec::new();
+    diff.write(&mut shown, faultpad_report::text::Colour::Off, false).unwrap();
+    let shown = String::from_utf8(shown).unwrap();
+    assert_eq!(
+        Vec::from_iter(shown.lines().filter(|line| line.starts_with("note"))),
+        [
+            "note: line 2 of the allow list: neither report has t/*",
+            "note: line 4 of the allow list: neither report has s/b",
+        ]
+    );
+}

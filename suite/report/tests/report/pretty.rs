@@ -34,10 +34,12 @@ fn the_rerun_command_fits_the_check_and_the_suite() {
             "000-boot/fault-guard-self-test/7-bus --self-test=7",
         ),
     ] {
-        assert_eq!(reruns(&dying_in(id), None), [format!("faultpad run {arguments}")]);
+        assert_eq!(reruns(&dying_in(id), None), [format!("PROGRAM {arguments}")]);
     }
     assert_eq!(reruns(&dying_in("s/a"), Some("./suite")), ["./suite s/a"]);
     assert_eq!(reruns(&dying_in("s/a"), Some("run {id} -- emu {}")), ["run s/a -- emu {}"]);
+    let built_in = dying_in("s/a").replace("dev|host", "faultpad-0.1.0|host");
+    assert_eq!(reruns(&built_in, None), ["faultpad run s/a"]);
     let module = dying_in("s/a").replace("dev|host", "dev|module");
     assert_eq!(reruns(&module, None), ["faultpad run s/a --eboot eboot.bin -- EMULATOR {}"]);
     assert_eq!(reruns(&dying_in("-o/etc/x"), None), [""; 0]);
@@ -82,7 +84,7 @@ fn a_sweep_is_summed_up_but_a_lost_case_is_named_and_a_skip_explained() {
     assert!(out.contains("  sweep    long  2 cases: 2 skipped (café)\n"), "{out}");
     assert!(out.contains("Sweeps: 1 of 2 cases faulted."), "{out}");
     assert!(!out.contains("s/sweep/f/b"), "{out}");
-    assert_eq!(reruns(&log, None), ["faultpad run s/sweep/f/c --sweep"]);
+    assert_eq!(reruns(&log, None), ["PROGRAM s/sweep/f/c --sweep"]);
 }
 
 #[test]

@@ -29,7 +29,7 @@ fn dirty_logs_read_like_the_clean_report() {
     };
     let quotations = "# Result: OBS|tally|9|9|9|9\n#OBS|end|x\n12:00 # OBS|meta|1|1|1\n// OBS|meta|1|1|1\n\
         + grep '^OBS|end' log\nwaiting for \"OBS|end\"\nOBSCORPUS|record|1|OBS|res|s/x|pass||\nJOBS|4\n";
-    let logs: [(&str, Vec<u8>); 16] = [
+    let logs: [(&str, Vec<u8>); 19] = [
         ("CRLF", each_line(|line| format!("{line}\r\n"))),
         ("CRCRLF and blanks", each_line(|line| format!("  {line} \t\r\r\n"))),
         (
@@ -38,6 +38,9 @@ fn dirty_logs_read_like_the_clean_report() {
                 format!("\x1b[0;37m[Tty] <Info> (Game:#1) a/b.cpp:5 Write: [stdout] {line}\x1b[m\n")
             }),
         ),
+        ("colour cut short", each_line(|line| format!("\x1b[0;3{line}\n"))),
+        ("title cut short", each_line(|line| format!("\x1b]0;emulator{line}\n"))),
+        ("escapes in fields", each_line(|line| line.replace('|', "\x1b|") + "\n")),
         ("container build", each_line(|line| format!("#12 0.345 {line}\n"))),
         (
             "highlighted",
