@@ -55,8 +55,12 @@ impl Command {
 #[derive(clap::Args)]
 struct Choice {
     /// Use the Nth run in the log, from 1, instead of the last
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = parse_run)]
     run: Option<NonZeroUsize>,
+}
+
+fn parse_run(argument: &str) -> Result<NonZeroUsize, &'static str> {
+    argument.parse().map_err(|_| "runs are numbered from 1")
 }
 
 #[derive(clap::Args)]
@@ -91,10 +95,10 @@ pub struct Gate {
     #[arg(long)]
     all: bool,
     /// Use the Nth run in AFTER, from 1, instead of the last
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = parse_run)]
     run: Option<NonZeroUsize>,
     /// Use the Nth run in BEFORE
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = parse_run)]
     before_run: Option<NonZeroUsize>,
 }
 

@@ -148,6 +148,7 @@ impl Check<'_> {
             match self.value {
                 "" => Ok(()),
                 value if bare => Plain(value).fmt(f),
+                value if self.detail.ends_with(&format!("({value})")) => Ok(()),
                 value => write!(f, " ({})", Plain(value)),
             }
         })

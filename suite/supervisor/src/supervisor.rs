@@ -68,13 +68,26 @@ impl<L: Launcher> Supervisor<L> {
         if merger.report().has_begun() {
             Ok(ending)
         } else {
-            Err(Error::NoRecord(explain(ending, &self.launcher)))
+            Err(no_record(ending, &self.launcher))
         }
     }
 }
 
+/// Why a launch gave no record. A probe that refuses its options says so itself, and how the
+/// emulator took its exit is then beside the point.
+pub(crate) fn no_record<L: Launcher>(ending: Ending, launcher: &L) -> Error {
+    let said = launcher.log().into_iter().find_map(|line| {
+        let (prefix, words) = line.split_once("faultpad: ")?;
+        (prefix.is_empty() || prefix.ends_with(' ')).then_some(words)
+    });
+    Error::NoRecord(match said {
+        Some(words) => format!("the probe says: {}", Plain(words)),
+        None => explain(ending, launcher),
+    })
+}
+
 /// How a launch ended, with its log below, safe to print.
-pub(crate) fn explain<L: Launcher>(ending: Ending, launcher: &L) -> String {
+fn explain<L: Launcher>(ending: Ending, launcher: &L) -> String {
     let (.., mut text) = ending.as_loss(L::NAME);
     let log = launcher.log();
     if !log.is_empty() {

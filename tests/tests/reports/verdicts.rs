@@ -12,6 +12,7 @@ fn stored_reports_give_the_expected_output() {
         ("pretty supervised.log", 0, "pretty-supervised.txt"),
         ("pretty died.log", 0, "pretty-died.txt"),
         (&format!("compare {LEGS}"), 0, "compare.txt"),
+        (&format!("compare {}", LEGS.replacen(' ', " --format text ", 1)), 0, "compare.txt"),
         (&format!("compare --format markdown {LEGS}"), 0, "compare.md"),
     ] {
         let ran = run(arguments, "");
@@ -66,6 +67,8 @@ fn what_cannot_be_done_is_status_2_with_the_cause() {
         ("verify -", "OBS|meta|2|1|1\n", "line 1: the report has format version 2"),
         ("verify baseline.log --run 2", "", "there is no run 2: the log holds 1"),
         ("diff baseline.log -", &baseline.replace("0.1.0|host", "0.1.0|module"), "not comparable"),
+        ("verify baseline.log --run 0", "", "runs are numbered from 1"),
+        ("compare a=baseline.log", "", "give two or more reports"),
         ("diff - -", "", "only one report can come from standard input"),
         ("diff baseline.log died.log --allow missing.txt", "", "missing.txt: No such file"),
         ("compare a=baseline.log a=died.log", "", "two legs are named 'a'"),

@@ -9,12 +9,13 @@ use anyhow::ensure;
 use faultpad_report::compare::{Comparison, Leg};
 use faultpad_report::text::{Colour, Plain};
 
+use super::parse_run;
 use super::streams::{Log, print, read_all};
 
 #[derive(clap::Args)]
 pub struct Compare {
     /// Two or more reports, each with the name of its leg; a bare FILE is its own name
-    #[arg(value_name = "NAME=FILE", num_args = 2.., required = true, value_hint = clap::ValueHint::FilePath)]
+    #[arg(value_name = "NAME=FILE", required = true, value_hint = clap::ValueHint::FilePath)]
     legs: Vec<String>,
     /// The format to write to standard output
     #[arg(long, default_value = "text")]
@@ -33,6 +34,7 @@ enum Format {
 
 impl Compare {
     pub fn run(self) -> anyhow::Result<()> {
+        ensure!(self.legs.len() > 1, "give two or more reports; `faultpad pretty` shows one");
         let (names, logs): (Vec<_>, Vec<_>) = self.legs.iter().map(|leg| parse_leg(leg)).unzip();
         let mut known = HashSet::new();
         for name in &names {
@@ -62,9 +64,9 @@ fn parse_leg(argument: &str) -> (String, Log) {
     (name.to_owned(), OsStr::new(file).into())
 }
 
-fn parse_choice(argument: &str) -> Result<(Option<String>, NonZeroUsize), std::num::ParseIntError> {
+fn parse_choice(argument: &str) -> Result<(Option<String>, NonZeroUsize), &'static str> {
     match argument.rsplit_once('=') {
-        Some((name, run)) => Ok((Some(name.to_owned()), run.parse()?)),
-        None => Ok((None, argument.parse()?)),
+        Some((name, run)) => Ok((Some(name.to_owned()), parse_run(run)?)),
+        None => Ok((None, parse_run(argument)?)),
     }
 }

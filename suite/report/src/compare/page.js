@@ -43,11 +43,21 @@ function filter() {
 
 query.addEventListener("input", filter);
 onlyDiffering.addEventListener("change", filter);
+
+// Rows out of view have guessed heights, so a row moves as those around it are laid out.
+function holdTarget(frames = 10) {
+  document.querySelector(":target")?.scrollIntoView();
+  if (frames > 0) requestAnimationFrame(() => holdTarget(frames - 1));
+}
+
 // A link to a check must not lead to a hidden row.
 for (const list of document.querySelectorAll("details ul")) {
-  list.addEventListener("click", () => {
+  list.addEventListener("click", (event) => {
+    if (!(event.target instanceof HTMLAnchorElement)) return;
     query.value = "";
     filter();
+    requestAnimationFrame(() => holdTarget());
   });
 }
 filter();
+addEventListener("load", () => holdTarget());

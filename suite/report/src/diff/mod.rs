@@ -123,7 +123,9 @@ impl<'a> Diff<'a> {
         let matched = diff.add_reported(&options.allow);
         diff.add_missing(&matched, options);
         if let Some(worse) = diff.changes.get_mut(&Change::Worse) {
-            worse.sort_by_cached_key(|&(_, new)| new.map(|new| after.check(new).outcome));
+            // A skip mostly follows from a failure, which a long list of skips would push out of sight.
+            let order = |outcome| (outcome == Outcome::Skip, outcome);
+            worse.sort_by_cached_key(|&(_, new)| new.map(|new| order(after.check(new).outcome)));
         }
         Ok(diff)
     }

@@ -161,10 +161,9 @@ fn long_lists_are_cut_unless_all_are_wanted() {
 #[test]
 fn an_allowed_id_or_prefix_that_covers_nothing_is_noted() {
     let run = read(report(&["s/a pass"]));
-    let allow = AllowList::read(&b"s/a\nt/*\ns/*\ns/b\n"[..]).unwrap();
-    let diff = Diff::new(&run, &run, &Options { allow, ..Options::default() }).unwrap();
+    let diff = Diff::new(&run, &run, &allowing("s/a\nt/*\ns/*\ns/b\n")).unwrap();
     let mut shown = Vec::new();
-    diff.write(&mut shown, faultpad_report::text::Colour::Off, false).unwrap();
+    diff.write(&mut shown, Colour::Off, false).unwrap();
     let shown = String::from_utf8(shown).unwrap();
     assert_eq!(
         Vec::from_iter(shown.lines().filter(|line| line.starts_with("note"))),
@@ -173,4 +172,12 @@ fn an_allowed_id_or_prefix_that_covers_nothing_is_noted() {
             "note: line 4 of the allow list: neither report has s/b",
         ]
     );
+}
+
+#[test]
+fn a_failure_is_listed_before_the_skips_that_it_may_have_caused() {
+    let before = read(report(&["s/a pass", "s/b pass", "s/c pass"]));
+    let after = read(report(&["s/a partial", "s/b fail", "s/c skip"]));
+    let diff = Diff::new(&before, &after, &Options::default()).unwrap();
+    assert_eq!(Vec::from_iter(diff.ids(Change::Worse)), ["s/b", "s/a", "s/c"]);
 }

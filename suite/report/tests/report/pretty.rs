@@ -133,3 +133,9 @@ fn a_live_view_shows_each_run_or_the_wanted_one() {
     );
     assert_eq!([follow(1), follow(2)], [shown(&first, None), shown(&second, None)]);
 }
+
+#[test]
+fn a_value_that_closes_the_detail_is_not_shown_again() {
+    let out = shown(&report(&["s/a fail"]).replace("café", "saw EPERM (0x1)"), None);
+    assert!(out.contains("s/a  saw EPERM (0x1)  [spec]"), "{out}");
+}

@@ -7,7 +7,7 @@ use faultpad_report::text::Plain;
 use faultpad_report::{Provenance, id};
 
 use crate::outputs;
-use crate::supervisor::explain;
+use crate::supervisor::no_record;
 use crate::watch::{Observer, Pace, watch};
 use crate::{Error, Launcher, Limits, Resume};
 
@@ -15,7 +15,7 @@ pub fn print(mut launcher: impl Launcher, limits: Limits) -> Result<u8, Error> {
     let mut list = List::default();
     launcher.launch(&Resume::default())?;
     let ending = watch(&mut launcher, limits, &mut list)?;
-    if list.seen.is_empty() { Err(Error::NoRecord(explain(ending, &launcher))) } else { Ok(0) }
+    if list.seen.is_empty() { Err(no_record(ending, &launcher)) } else { Ok(0) }
 }
 
 #[derive(Default)]

@@ -55,7 +55,9 @@ fn a_silent_command_is_stopped_at_the_start_up_limit() {
 #[test]
 fn a_filter_that_selects_nothing_is_refused_in_the_eboots_words() {
     let bench = Bench::new("shadps4-main");
-    bench.run(&["no-such-check"]).refuses("no check matches \"no-such-check\"");
+    let run = bench.run(&["no-such-check"]);
+    let run = run.refuses("the probe says: no check matches \"no-such-check\"");
+    assert_eq!(run.errors.lines().count(), 1);
     bench.run(&["two words"]).refuses("'two words' cannot be passed to an eboot");
 }
 
