@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::Write;
-use std::num::ParseIntError;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -58,8 +57,9 @@ fn default_sdk_version() -> &'static str {
     format!("{:#010x}", Options::default().sdk_version).leak()
 }
 
-fn hexadecimal(text: &str) -> Result<u32, ParseIntError> {
+fn hexadecimal(text: &str) -> Result<u32, &'static str> {
     u32::from_str_radix(text.to_lowercase().trim_start_matches("0x"), 16)
+        .map_err(|_| "wanted up to eight hexadecimal digits, such as 0x01000051")
 }
 
 impl Command {

@@ -143,3 +143,10 @@ fn hostile_text_stays_text() {
         assert!(shown.contains(r"z\u{9b}2J\u{202e}") && !shown.contains(steering));
     }
 }
+
+#[test]
+fn markdown_keeps_spaces_in_a_row() {
+    let log = fixture("baseline.log").replace("strlen|pass|0x5|", "strlen|fail||saw '42   '");
+    let markdown = run("compare --format markdown a=baseline.log b=-", log).out;
+    assert!(markdown.contains("saw '42 &nbsp;&nbsp;'"), "{markdown}");
+}

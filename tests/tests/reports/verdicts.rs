@@ -69,6 +69,7 @@ fn what_cannot_be_done_is_status_2_with_the_cause() {
         ("diff baseline.log -", &baseline.replace("0.1.0|host", "0.1.0|module"), "not comparable"),
         ("verify baseline.log --run 0", "", "runs are numbered from 1"),
         ("compare a=baseline.log", "", "give two or more reports"),
+        ("pack probe.elf --out probe --sdk-version 9.00", "", "hexadecimal digits, such as"),
         ("diff - -", "", "only one report can come from standard input"),
         ("diff baseline.log died.log --allow missing.txt", "", "missing.txt: No such file"),
         ("compare a=baseline.log a=died.log", "", "two legs are named 'a'"),

@@ -70,6 +70,8 @@ impl Display for Escaped<'_> {
             match c {
                 '<' => f.write_str("&lt;")?,
                 '>' => f.write_str("&gt;")?,
+                // Spaces in a row would be shown as one, and may be what a check is about.
+                ' ' if text[..at].ends_with(' ') => f.write_str("&nbsp;")?,
                 '&' => f.write_str("&amp;")?,
                 // No escape stops a mention or a mail link; a word joiner does.
                 '@' => f.write_str("@&#8288;")?,
