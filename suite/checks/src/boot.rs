@@ -3,7 +3,7 @@
 use faultpad_harness::Provenance::Assumed;
 use faultpad_harness::faultpad::{self, Platform};
 use faultpad_harness::hal::{Access, ProbePlatform, is_callable};
-use faultpad_harness::{ABI, Check, Mapping, OWN_CODE, PATIENCE, Section, Signal};
+use faultpad_harness::{ABI, Check, Mapping, OWN_CODE, PATIENCE, Section, Signal, peek};
 
 pub static SECTION: Section =
     Section::new("000-boot", "Boot and report stream", "What every later result rests on", CHECKS);
@@ -34,13 +34,12 @@ const CHECKS: &[Check] = unsafe {
             let fence = Mapping::new(ABI.page_size)
                 .and_then(|mut page| page.protect(0..ABI.page_size, Access::None).map(|()| page));
             let fence = fence.or_else(|error| probe.fail(error))?;
-            let byte = fence.start().add(8);
-            let fault = faultpad::catch(|| byte.read_volatile()).err();
+            let start = fence.start().expose_provenance().get();
+            let fault = faultpad::catch(|| peek(start + 8)).err();
             let signal = fault.map(|fault| fault.signal());
             let is_memory_fault = matches!(signal, Some(Signal::Segv | Signal::Bus));
             probe.expect(is_memory_fault, "reading the page", "SIGSEGV or SIGBUS", signal)?;
-            let offset =
-                fault.and_then(|fault| fault.address()?.checked_sub(fence.start().addr().get()));
+            let offset = fault.and_then(|fault| fault.address()?.checked_sub(start));
             probe.equal("the fault's offset in the page", offset, Some(8))
         })
         .needs_guard(),

@@ -15,8 +15,7 @@ use faultpad::Platform;
 use faultpad::hal::{Access, PlatformError, ProbePlatform};
 
 use super::MAX_PARAMETERS;
-use crate::self_test::provoke;
-use crate::{ABI, Mapping};
+use crate::{ABI, Mapping, poke};
 
 /// Wider than any size can reach, forwards or backwards.
 pub const FENCE_BYTES: usize = 1280 << 10;
@@ -96,7 +95,7 @@ impl Arena {
 
     fn takes_a_write(&self, address: usize) -> bool {
         // SAFETY: the address is in the arena, the closure owns nothing, and sweeps need the guard.
-        unsafe { faultpad::catch(|| provoke::write(address)) }.is_ok()
+        unsafe { faultpad::catch(|| poke(address, 0)) }.is_ok()
     }
 
     fn end(&self, parameter: usize, page: Page) -> usize {

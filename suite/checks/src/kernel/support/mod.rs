@@ -10,7 +10,7 @@ pub use core::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 pub use core::time::Duration;
 
 pub use faultpad_harness::Provenance::{Assumed, Derived, Implementations, Spec};
-pub use faultpad_harness::{ABI, Check, Outcome, Section, functions};
+pub use faultpad_harness::{ABI, Check, Outcome, Section, functions, peek, poke};
 
 pub(crate) use expect::must;
 pub use expect::{MOMENT, MOMENT_IN_MICROSECONDS, SOON, or_errno, sce_error};
@@ -18,8 +18,8 @@ pub use locks::{
     Method, excludes, held_until, initialised, keeps, tried_elsewhere, waits_for_unlock, while_held,
 };
 pub use objects::{
-    Opaque, Timespec, address_of, counter, faults, field_in, lasting, lasting_copy, opaque, peek,
-    poke, stack_address,
+    Opaque, Timespec, address_of, counter, faults, field_in, lasting, lasting_copy, opaque,
+    stack_address,
 };
 pub use scene::{Scene, check};
 

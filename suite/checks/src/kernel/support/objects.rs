@@ -113,22 +113,6 @@ impl Timespec {
     }
 }
 
-/// # Safety
-///
-/// The address is in no Rust object.
-pub unsafe fn peek(address: usize) -> u8 {
-    // SAFETY: a volatile access outside Rust's objects is the processor's business alone.
-    unsafe { ptr::with_exposed_provenance::<u8>(address).read_volatile() }
-}
-
-/// # Safety
-///
-/// As for [`peek`].
-pub unsafe fn poke(address: usize, byte: u8) {
-    // SAFETY: as for `peek`.
-    unsafe { ptr::with_exposed_provenance_mut::<u8>(address).write_volatile(byte) }
-}
-
 /// Whether an access faults. The check must need the guard.
 ///
 /// # Safety

@@ -14,17 +14,7 @@ use faultpad::hal::ProbePlatform;
 use faultpad_report::Provenance::Assumed;
 
 use crate::stage::{self, FENCE_BYTES};
-use crate::{ABI, Check, Mapping, OWN_CODE, Outcome, PATIENCE, Probe, Section, Table};
-
-cfg_if::cfg_if! {
-    if #[cfg(target_arch = "x86_64")] {
-        #[path = "x86_64.rs"]
-        pub mod provoke;
-    } else {
-        #[path = "aarch64.rs"]
-        pub mod provoke;
-    }
-}
+use crate::{ABI, Check, Mapping, OWN_CODE, Outcome, PATIENCE, Probe, Section, Table, provoke};
 
 /// The first self-test and the family of further ones, with a section for a suite that has none.
 pub static SECTION: Section = Section::new(
@@ -35,7 +25,7 @@ pub static SECTION: Section = Section::new(
     unsafe {
         &[
             Check::new("fault-guard-self-test", &OWN_CODE, Assumed, |probe| {
-                provoke::read(0);
+                provoke::peek(0);
                 survived(probe)
             }),
             Check::family("fault-guard-self-test", &OWN_CODE, Assumed, &FurtherFaults),
@@ -72,10 +62,10 @@ type Way = (&'static str, unsafe fn());
 // SAFETY: each address is one that no platform maps, or a page of our own.
 const WAYS: &[Way] = unsafe {
     &[
-        ("null-read", || provoke::read(0)),
-        ("forbidden-write", || provoke::write(forbidden_page())),
+        ("null-read", || _ = provoke::peek(0)),
+        ("forbidden-write", || provoke::poke(forbidden_page(), 0)),
         ("null-call", || provoke::call(0)),
-        ("non-canonical-read", || provoke::read(0x00A5_A5A5_A5A5_A5A0)),
+        ("non-canonical-read", || _ = provoke::peek(0x00A5_A5A5_A5A5_A5A0)),
         ("illegal-instruction", provoke::illegal_instruction),
         ("breakpoint", provoke::breakpoint),
         // It stops inside the fence, in case the platform does not enforce that.

@@ -1,15 +1,29 @@
-//! The AArch64 forms of the faults in `x86_64.rs`, with the same contracts.
+//! The instructions of AArch64.
 
 use core::arch::asm;
 
-pub unsafe fn read(address: usize) {
+/// Loads a byte from an address that may fault.
+///
+/// # Safety
+///
+/// The address is in no Rust object. A fault abandons frames, as one in a C function does.
+pub unsafe fn peek(address: usize) -> u8 {
+    let byte;
     // SAFETY: the caller vouches for the address.
-    unsafe { asm!("ldr {0}, [{0}]", inout(reg) address => _, options(nostack, readonly)) }
+    unsafe {
+        asm!("ldrb {:w}, [{}]", lateout(reg) byte, in(reg) address, options(nostack, readonly))
+    };
+    byte
 }
 
-pub unsafe fn write(address: usize) {
+/// Stores a byte at an address that may fault.
+///
+/// # Safety
+///
+/// As for [`peek`].
+pub unsafe fn poke(address: usize, byte: u8) {
     // SAFETY: the caller vouches for the address.
-    unsafe { asm!("strb wzr, [{}]", in(reg) address, options(nostack)) }
+    unsafe { asm!("strb {1:w}, [{0}]", in(reg) address, in(reg) byte, options(nostack)) }
 }
 
 pub unsafe fn call(address: usize) {

@@ -1,17 +1,29 @@
-//! Faults in assembly, where the compiler cannot reason them away.
-//!
-//! Each function is unsafe for one reason: it faults, or else it touches the address it is given.
+//! The instructions of x86-64.
 
 use core::arch::asm;
 
-pub unsafe fn read(address: usize) {
+/// Loads a byte from an address that may fault.
+///
+/// # Safety
+///
+/// The address is in no Rust object. A fault abandons frames, as one in a C function does.
+pub unsafe fn peek(address: usize) -> u8 {
+    let byte;
     // SAFETY: the caller vouches for the address.
-    unsafe { asm!("mov {0}, [{0}]", inout(reg) address => _, options(nostack, readonly)) }
+    unsafe {
+        asm!("mov {}, [{}]", lateout(reg_byte) byte, in(reg) address, options(nostack, readonly))
+    };
+    byte
 }
 
-pub unsafe fn write(address: usize) {
+/// Stores a byte at an address that may fault.
+///
+/// # Safety
+///
+/// As for [`peek`].
+pub unsafe fn poke(address: usize, byte: u8) {
     // SAFETY: the caller vouches for the address.
-    unsafe { asm!("mov byte ptr [{}], 0", in(reg) address, options(nostack)) }
+    unsafe { asm!("mov [{}], {}", in(reg) address, in(reg_byte) byte, options(nostack)) }
 }
 
 pub unsafe fn call(address: usize) {
