@@ -1,4 +1,4 @@
-//! The fault that the guard was made for: inside the futex wait, on a worker.
+//! A futex that misbehaves. The guard was made for a fault inside its wait, on a worker.
 
 use faultpad_tests::{assert_ended, faultpad, preloadable, printed, records};
 use tempfile::TempDir;
@@ -25,4 +25,15 @@ fn a_fault_in_the_hosts_futex_is_a_crash_and_every_later_section_runs() {
         assert_eq!(records(&report, "tally")[0][4], "1");
         assert_ended(&report);
     }
+}
+
+#[test]
+fn a_failure_that_sets_no_errno_is_not_taken_for_success() {
+    let folder = TempDir::new().unwrap();
+    let library = preloadable(include_str!("silent_futex.c"), folder.path().join("libsilent.so"));
+    let id = "032-syncaddr/wake-with-nobody-waiting";
+    let report = printed(faultpad().args(["run", id]).env("LD_PRELOAD", library), 1);
+    let verdict = verdicts(&report).pop().unwrap();
+    assert_eq!((verdict.id, verdict.status), (id, "fail"));
+    assert_eq!(verdict.detail, "the wake: wanted 0, saw -1");
 }

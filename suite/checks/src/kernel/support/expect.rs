@@ -24,13 +24,11 @@ pub const fn sce_error(number: c_int) -> c_int {
     SCE_ERROR_BASE + number
 }
 
-/// Turns -1 into the calling thread's `errno`, on a thread that has no probe.
+/// Turns -1 into the calling thread's `errno`. It stays -1 if that is 0, which would mean success.
 pub fn or_errno(result: c_int) -> c_int {
-    match Platform::errno() {
-        // SAFETY: the platform gives this thread's own `errno`.
-        Some(errno) if result == -1 => unsafe { errno.read_volatile() },
-        _ => result,
-    }
+    // SAFETY: the platform gives this thread's own `errno`.
+    let errno = || Platform::errno().map(|errno| unsafe { errno.read_volatile() });
+    if result == -1 { errno().filter(|&errno| errno != 0).unwrap_or(-1) } else { result }
 }
 
 /// Makes a call, and ends the check unless it returns 0.
