@@ -12,6 +12,7 @@
 mod boot;
 mod kernel;
 mod runtime;
+mod shown;
 
 use faultpad_harness::Suite;
 

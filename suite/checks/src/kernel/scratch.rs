@@ -4,6 +4,7 @@ use core::fmt::Write;
 
 use super::process::getpid;
 use super::support::*;
+use crate::shown::Bytes;
 
 functions! {
     import "libkernel" {
@@ -212,10 +213,6 @@ pub fn reads(
     let mut buffer = [b'?'; 64];
     let length = probe.succeeds(what, || call(&mut buffer))?;
     probe.within(format_args!("the result of {what}"), length, 0..=buffer.len() as isize)?;
-    let seen = &buffer[..length as usize];
-    if seen == wanted {
-        return Ok(());
-    }
-    let (wanted, seen) = (wanted.escape_ascii(), seen.escape_ascii());
-    probe.fail(format_args!("the bytes from {what}: wanted \"{wanted}\", saw \"{seen}\""))
+    let seen = Bytes(&buffer[..length as usize]);
+    probe.equal(format_args!("the bytes from {what}"), seen, Bytes(wanted))
 }

@@ -1,28 +1,17 @@
 //! Memory for checks to hand to C, and expectations about what comes back in it.
 
 use core::ffi::{CStr, c_int};
-use core::fmt::{self, Display};
+use core::fmt::Display;
 use core::{ptr, slice};
 
 use faultpad_harness::hal::Access;
-use faultpad_harness::{ABI, Mapping, Observed, Outcome, Probe};
+use faultpad_harness::{ABI, Mapping, Outcome, Probe};
 
 use super::functions::Text;
+use crate::shown::{Bytes, Code};
 
 /// Fills a buffer beforehand, so that a byte which should not be written shows it.
 pub const UNTOUCHED: u8 = b'#';
-
-/// Bytes that are shown as a string.
-#[derive(PartialEq)]
-pub struct Bytes<'a>(pub &'a [u8]);
-
-impl fmt::Debug for Bytes<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "\"{}\"", self.0.escape_ascii())
-    }
-}
-
-impl Observed for Bytes<'_> {}
 
 /// A byte that is never 0 and differs from its neighbours.
 pub fn pattern(index: usize) -> u8 {
@@ -70,8 +59,7 @@ impl Expectations for Probe {
     }
 
     fn errno_is(&self, wanted: c_int) -> Outcome {
-        let (seen, name) = (self.errno(), ABI.error_name(wanted).unwrap_or("no error"));
-        self.expect(seen == wanted, "errno", format_args!("{wanted} ({name})"), seen)
+        self.equal("errno", Code(self.errno()), Code(wanted))
     }
 }
 

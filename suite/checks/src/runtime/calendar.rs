@@ -5,8 +5,9 @@ use core::ffi::{CStr, c_int};
 use faultpad_harness::Provenance::{Derived, Spec};
 use faultpad_harness::{Check, Outcome, Probe, Section};
 
-use super::buffers::{Bytes, Expectations, buffer, string};
+use super::buffers::{Expectations, buffer, string};
 use super::functions::*;
+use crate::shown::Bytes;
 
 pub static SECTION: Section =
     Section::new("055-calendar", "Calendar time", "Dates, and how they are written", CHECKS);

@@ -6,9 +6,10 @@ use core::time::Duration;
 
 use faultpad_harness::faultpad::Platform;
 use faultpad_harness::hal::ProbePlatform;
-use faultpad_harness::{ABI, Observed, Outcome, PATIENCE, Waited, Worker, wait_until};
+use faultpad_harness::{Observed, Outcome, PATIENCE, Waited, Worker, wait_until};
 
 use super::{Scene, SeqCst, counter};
+use crate::shown::Code;
 
 /// A timeout that is meant to run out.
 pub const MOMENT: Duration = Duration::from_millis(2);
@@ -16,13 +17,6 @@ pub const MOMENT_IN_MICROSECONDS: u32 = MOMENT.as_micros() as u32;
 
 /// A deadline that is not. It is shorter than the whole check's, so that the detail names the step.
 pub const SOON: Duration = PATIENCE.saturating_sub(Duration::from_millis(500));
-
-const SCE_ERROR_BASE: c_int = 0x8002_0000_u32.cast_signed();
-
-/// An error number as the `sce` calls return it.
-pub const fn sce_error(number: c_int) -> c_int {
-    SCE_ERROR_BASE + number
-}
 
 /// Turns -1 into the calling thread's `errno`. It stays -1 if that is 0, which would mean success.
 pub fn or_errno(result: c_int) -> c_int {
@@ -38,24 +32,6 @@ macro_rules! must {
     };
 }
 pub(crate) use must;
-
-/// A returned status or an `errno`, shown with its name.
-#[derive(Debug, PartialEq)]
-struct Code(c_int);
-
-impl Observed for Code {
-    fn show(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (ABI.error_name(self.0), ABI.error_name(self.0.wrapping_sub(SCE_ERROR_BASE))) {
-            (Some(name), _) => write!(out, "{name} ({})", self.0),
-            (_, Some(name)) => write!(out, "SCE_KERNEL_ERROR_{name} ({:#x})", self.0),
-            _ => self.0.show(out),
-        }
-    }
-
-    fn value(&self) -> Option<u64> {
-        self.0.value()
-    }
-}
 
 /// A result of -1, with its `errno`.
 #[derive(Debug, PartialEq)]

@@ -12,8 +12,9 @@ pub use core::time::Duration;
 pub use faultpad_harness::Provenance::{Assumed, Derived, Implementations, Spec};
 pub use faultpad_harness::{ABI, Check, Outcome, Section, functions, peek, poke};
 
+pub use crate::shown::sce_error;
 pub(crate) use expect::must;
-pub use expect::{MOMENT, MOMENT_IN_MICROSECONDS, SOON, or_errno, sce_error};
+pub use expect::{MOMENT, MOMENT_IN_MICROSECONDS, SOON, or_errno};
 pub use locks::{
     Method, excludes, held_until, initialised, keeps, tried_elsewhere, waits_for_unlock, while_held,
 };

@@ -5,8 +5,9 @@ use core::ptr::null_mut;
 use faultpad_harness::Check;
 use faultpad_harness::Provenance::{Derived, Spec};
 
-use crate::runtime::buffers::{Bytes, Edge, Expectations, UNTOUCHED, buffer, string};
+use crate::runtime::buffers::{Edge, Expectations, UNTOUCHED, buffer, string};
 use crate::runtime::functions::*;
+use crate::shown::Bytes;
 
 /// Fails unless `snprintf` gives this text and its length.
 macro_rules! prints {

@@ -6,8 +6,9 @@ use core::ptr::null_mut;
 use faultpad_harness::Check;
 use faultpad_harness::Provenance::{Derived, Spec};
 
-use crate::runtime::buffers::{Bytes, Expectations, offset, string};
+use crate::runtime::buffers::{Expectations, offset, string};
 use crate::runtime::functions::*;
+use crate::shown::Bytes;
 
 fn first(text: &CStr, byte: impl Into<c_int>) -> Option<usize> {
     // SAFETY: it is a C string.
