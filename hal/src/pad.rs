@@ -27,7 +27,7 @@ pub struct Pad {
 pub enum PadState {
     /// Waiting for a fault.
     Armed,
-    /// It has had its fault or was disarmed. Only its `outer` link still counts.
+    /// It has had its fault. Only its `outer` link still counts.
     Spent,
     /// Overwritten. Nothing in it can be trusted.
     Damaged,

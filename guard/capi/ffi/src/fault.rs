@@ -2,7 +2,6 @@
 
 use core::ffi::{c_char, c_int};
 use core::fmt::Write;
-use core::slice;
 
 use faultpad::hal::FaultPlatform;
 use faultpad::{Cause, Fault, Platform, Signal};
@@ -96,10 +95,11 @@ unsafe extern "C" fn faultpad_describe(
     };
     if size > 0 && !text.is_null() {
         let length = words.len().min(size - 1);
-        // SAFETY: that is at most `size` bytes.
-        let out = unsafe { slice::from_raw_parts_mut(text.cast::<u8>(), length + 1) };
-        out[..length].copy_from_slice(&words.as_bytes()[..length]);
-        out[length] = 0;
+        // SAFETY: that is at most `size` bytes. They may be uninitialised, so no slice is made.
+        unsafe {
+            text.copy_from_nonoverlapping(words.as_ptr().cast(), length);
+            text.add(length).write(0);
+        }
     }
     text
 }

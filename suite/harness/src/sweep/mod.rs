@@ -74,7 +74,7 @@ const MAX_PARAMETERS: usize = 6;
 /// - keeps the contract of [`catch`](faultpad::Guard::catch), so holds no lock when it faults;
 /// - reaches memory only by walking from a pointer argument, or at an offset from one that is at
 ///   most 16 times the product of its sizes. An [`Integer`] is no offset;
-/// - neither keeps, frees nor unmaps a pointer argument;
+/// - neither keeps, frees nor unmaps a pointer argument, and closes no descriptor;
 /// - takes no argument as a process id, a path or an address to map, and only a [`Descriptor`] as a
 ///   descriptor.
 #[macro_export]

@@ -32,7 +32,7 @@ impl Owned {
 impl Drop for Owned {
     fn drop(&mut self) {
         for &descriptor in &self.0 {
-            // SAFETY: the descriptor is ours.
+            // SAFETY: the descriptor is ours, and a swept function closes none.
             unsafe { close(descriptor) };
         }
     }
