@@ -39,7 +39,7 @@ mod thread;
 mod trap;
 
 pub use import::{Lookup, bind_lookup};
-pub use libkernel::{bind, bindable};
+pub use libkernel::bind;
 pub use trap::Trap;
 
 /// The PS4, and emulators of it.

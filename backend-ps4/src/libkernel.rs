@@ -54,14 +54,10 @@ bindable_functions! {
         unsafe extern "C" fn(*mut c_int, usize, *mut usize) -> c_int;
 }
 
-/// The names that [`bind`] takes. The guard needs `sigaction` and `scePthreadSelf`, and uses the
-/// others where they work: `docs/ps4.md` says what each one adds.
-pub fn bindable() -> impl Iterator<Item = &'static CStr> {
-    ALL.iter().map(|import| import.symbol.c_name())
-}
-
 /// Hands over the address that the program's own import of a libkernel function was bound to, and
 /// says whether the guard has a use for that name. Null and placeholder addresses count as unbound.
+///
+/// The guard needs `sigaction` and `scePthreadSelf`. `docs/ps4.md` says what each other name adds.
 ///
 /// # Safety
 ///

@@ -57,16 +57,16 @@ pub use function::{Function, OWN_CODE, Subject};
 #[cfg(feature = "host")]
 pub use host::{Options, main, run_with, test_main};
 pub use mapping::Mapping;
-pub use plan::{Extras, Listed, Plan, PlanError};
 pub use probe::{Outcome, Probe, Stop};
 pub use provoke::{peek, poke};
-pub use run::{Launch, RunError, Start, Summary};
 pub use stage::fail_with_panic;
 pub use words::run_words;
 pub use worker::{PATIENCE, Waited, Worker, wait_until};
 
 use faultpad::Platform;
 use hal::ProbePlatform;
+use plan::{Extras, Plan, PlanError};
+use run::{Launch, RunError, Start};
 
 /// The platform's error numbers, flags and layouts.
 pub const ABI: hal::abi::Abi = Platform::ABI;

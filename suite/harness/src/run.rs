@@ -7,7 +7,7 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use faultpad::hal::{FaultPlatform, PlatformError, ProbePlatform};
 use faultpad::{GUARD, Platform};
-use faultpad_report::id::Kind;
+use faultpad_report::id::{self, Kind};
 use faultpad_report::{Sink, Status, Tally, WriteError, Writer};
 
 use crate::index::Flag;
@@ -19,9 +19,6 @@ use crate::{Check, Plan, Probe, Section, Subject, text};
 
 /// As much as a main thread gets on Linux.
 const STACK_BYTES: usize = 8 << 20;
-
-/// The id of the `measure` records that count what happened outside any check.
-const GUARD_ID: &str = "000-boot/fault-guard";
 
 /// Where a run starts.
 #[derive(Clone, Copy, Debug, Default)]
@@ -326,7 +323,7 @@ impl Run<'_> {
         .into_iter()
         .filter(|(before, now, ..)| before != now)
         .try_for_each(|(_, count, cause, quantity)| {
-            self.writer.measure(GUARD_ID, cause, quantity, count as u64, "count")
+            self.writer.measure(id::GUARD, cause, quantity, count as u64, "count")
         })
     }
 }

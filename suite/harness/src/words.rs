@@ -11,8 +11,8 @@ use crate::{Extras, Launch, Plan, PlanError, RunError, Start, Suite, text};
 /// Runs a suite in this process, and gives the exit status of `faultpad run`.
 ///
 /// The words are filters and `--self-test[=N]`, `--sweep`, `--no-guard` and `--list`. A supervisor
-/// adds `--supervised`, `--from=ID`, `--after=ID` and `--passed=ID`: see [`Launch`]. Records, and
-/// any error as a line of text, go to the platform's report stream.
+/// adds `--supervised`, `--from=ID`, `--after=ID` and `--passed=ID`. Records, and any error
+/// as a line of text, go to the platform's report stream.
 pub fn run_words<'a>(suite: &'static Suite, words: impl Iterator<Item = &'a str> + Clone) -> u8 {
     run(suite, words).unwrap_or_else(|error| {
         // If this fails too, nowhere is left to say so.
