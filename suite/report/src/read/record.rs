@@ -62,6 +62,9 @@ pub enum Damage {
     /// The log stops in the middle of a line.
     #[error("the log stops in this record, before its line feed")]
     Torn,
+    /// Another record starts in the middle of this one, or straight after it.
+    #[error("a record runs into the next, with no line feed between them")]
+    Joined,
     /// The line holds several records with only carriage returns between them.
     #[error("records are separated by carriage returns alone; save the log with LF or CRLF")]
     CarriageReturns,
@@ -78,7 +81,23 @@ pub fn parse_value(value: &str) -> Option<u64> {
 impl<'a> Record<'a> {
     /// Splits a clean line that starts with `OBS|`. For lines out of a log, use a [`Scanner`](super::Scanner).
     pub fn parse(line: &'a str) -> Result<Self, Damage> {
-        let mut f = Fields(line.strip_prefix(MARKER).unwrap_or_default());
+        Self::read(&mut Fields::of(line))
+    }
+
+    /// Where a second record starts in `line`, if a lost line feed has joined one to it.
+    ///
+    /// Text may end in `OBS`, so only a line with more fields than its kind has is ever split.
+    #[cold]
+    pub(super) fn joint(line: &'a str) -> Option<usize> {
+        let mut fields = Fields::of(line);
+        let first = Self::read(&mut fields);
+        let has_surplus = !fields.0.is_empty() && !matches!(first, Ok(Self::Other { .. }));
+        let is_known =
+            |&at: &usize| !matches!(Self::parse(&line[at..]), Err(_) | Ok(Self::Other { .. }));
+        has_surplus.then(|| line.match_indices(MARKER).skip(1).map(|(at, _)| at).find(is_known))?
+    }
+
+    fn read(f: &mut Fields<'a>) -> Result<Self, Damage> {
         Ok(match f.required("kind")? {
             "try" => Self::Try { id: f.required("id")?, library: f.text(), symbol: f.text() },
             "res" => Self::Res {
@@ -141,6 +160,10 @@ impl<'a> Record<'a> {
 struct Fields<'a>(&'a str);
 
 impl<'a> Fields<'a> {
+    fn of(line: &'a str) -> Self {
+        Self(line.strip_prefix(MARKER).unwrap_or_default())
+    }
+
     #[inline]
     fn text(&mut self) -> &'a str {
         let end = One::new(b'|').find(self.0.as_bytes()).unwrap_or(self.0.len());

@@ -20,7 +20,8 @@ pub enum Event<'a> {
         /// Its fields.
         record: Record<'a>,
     },
-    /// A line that could not be read. After [`Damage::Torn`], what is certain of the record follows.
+    /// A line that could not be read. After [`Damage::Torn`] and [`Damage::Joined`], what is certain
+    /// of it follows.
     Damaged {
         /// The number of the line.
         line: u64,
@@ -186,11 +187,23 @@ impl Lines {
     ) -> Result<(), E> {
         self.count += 1;
         let line = self.count;
-        let Some((text, parsed)) = find_record(clean(bytes, &mut self.scratch)) else {
+        let Some((mut text, mut parsed)) = find_record(clean(bytes, &mut self.scratch)) else {
             return on_event(Event::Noise(Noise(bytes)));
         };
         let whole = matches!(bytes.last(), Some(b'\n' | b'\r'));
         let damaged = |damage| Event::Damaged { line, damage };
+        while parsed != Err(Damage::CarriageReturns)
+            && self.marker.find(&text.as_bytes()[1..]).is_some()
+            && let Some(joint) = Record::joint(text)
+        {
+            on_event(damaged(Damage::Joined))?;
+            let first;
+            (first, text) = text.split_at(joint);
+            if let Some(record) = Record::parse(first).ok().filter(|it| it.survives_tear(first)) {
+                on_event(Event::Record { line, text: first, record })?;
+            }
+            parsed = Record::parse(text);
+        }
         match parsed {
             Ok(record) if whole => on_event(Event::Record { line, text, record }),
             Ok(record) if record.survives_tear(text) => {

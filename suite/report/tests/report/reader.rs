@@ -102,6 +102,27 @@ fn tries_are_matched_by_id() {
 }
 
 #[test]
+fn a_lost_line_feed_is_named_and_loses_no_whole_result() {
+    for (line, expected) in [
+        ("OBS|res|s/a|fail||no|specOBS|res|s/b|crash|0xb||spec", &["s/a", "s/b"][..]),
+        ("OBS|try|s/a|libc|f[Tty] OBS|res|s/a|pass|||spec", &["s/a"]),
+        ("OBS|res|s/a|paOBS|res|s/b|crash|0xb||spec", &["s/b"]),
+    ] {
+        let run = read(format!("{line}\n"));
+        assert_eq!(run.checks().map(|check| check.id).collect::<Vec<_>>(), expected, "{line}");
+        assert!(run.checks().all(|check| check.outcome != Outcome::Dangling), "{line}");
+        assert_eq!(run.damage, [(1, Damage::Joined)], "{line}");
+    }
+}
+
+#[test]
+fn text_that_ends_like_a_marker_forges_no_record() {
+    let run = read("OBS|try|s/a|libc|f\nOBS|measure|s/a|OBS|res|0x1|pass\nOBS|res|s/a|fail||\n");
+    assert_eq!(outcomes(&run), [("s/a", Outcome::Fail)]);
+    assert_eq!(run.damage, []);
+}
+
+#[test]
 fn a_torn_line_gives_only_what_is_certain() {
     for (tail, expected) in [
         ("OBS|try|s/b", None),
