@@ -128,11 +128,49 @@ impl Observed for faultpad::Signal {}
 impl Observed for faultpad::Cause {}
 impl<T> Observed for *const T {}
 impl<T> Observed for *mut T {}
-impl<T: Observed> Observed for Option<T> {}
-impl<T: Observed> Observed for [T] {}
-impl<T: Observed, const N: usize> Observed for [T; N] {}
-impl<T: PartialEq + Debug, E: PartialEq + Debug> Observed for Result<T, E> {}
-impl<A: Observed, B: Observed> Observed for (A, B) {}
+
+// What holds other values compares them by their own rule, which for floats is not `==`.
+
+impl<T: Observed> Observed for Option<T> {
+    fn same_as(&self, wanted: &Self) -> bool {
+        self.as_slice().same_as(wanted.as_slice())
+    }
+
+    fn show(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Some(value) => value.show(out),
+            None => out.write_str("none"),
+        }
+    }
+}
+
+impl<T: Observed> Observed for [T] {
+    fn same_as(&self, wanted: &Self) -> bool {
+        self.len() == wanted.len() && self.iter().zip(wanted).all(|(a, b)| a.same_as(b))
+    }
+}
+
+impl<T: Observed, const N: usize> Observed for [T; N] {
+    fn same_as(&self, wanted: &Self) -> bool {
+        self[..].same_as(wanted)
+    }
+}
+
+impl<T: Observed, E: PartialEq + Debug> Observed for Result<T, E> {
+    fn same_as(&self, wanted: &Self) -> bool {
+        if let (Ok(seen), Ok(wanted)) = (self, wanted) {
+            seen.same_as(wanted)
+        } else {
+            self == wanted
+        }
+    }
+}
+
+impl<A: Observed, B: Observed> Observed for (A, B) {
+    fn same_as(&self, wanted: &Self) -> bool {
+        self.0.same_as(&wanted.0) && self.1.same_as(&wanted.1)
+    }
+}
 
 impl<T: Observed + ?Sized> Observed for &T {
     fn same_as(&self, wanted: &Self) -> bool {

@@ -59,6 +59,26 @@ fn a_whole_report() {
 }
 
 #[test]
+fn floats_inside_other_values_compare_by_their_bits_too() {
+    fn all_ways(
+        probe: &faultpad_harness::Probe,
+        seen: f64,
+        wanted: f64,
+    ) -> faultpad_harness::Outcome {
+        let wrapped = |float| Ok::<_, ()>(Some(([float], 1)));
+        probe.equal("the result", wrapped(seen), wrapped(wanted))
+    }
+    let report = run(
+        suite![
+            check("zero", |probe| all_ways(probe, -0.0, 0.0)),
+            check("nan", |probe| all_ways(probe, f64::NAN, f64::NAN)),
+        ],
+        &[],
+    );
+    report.assert_ended_with("fail pass");
+}
+
+#[test]
 fn a_failure_gives_what_was_wanted_and_what_was_seen() {
     let report = run(
         suite![
