@@ -8,7 +8,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use faultpad::hal::{FaultPlatform, PlatformError, ProbePlatform};
 use faultpad::{GUARD, Platform};
 use faultpad_report::id::{self, Kind};
-use faultpad_report::{Sink, Status, Tally, WriteError, Writer};
+use faultpad_report::{Outcome, Sink, Status, Tally, WriteError, Writer};
 
 use crate::index::Flag;
 use crate::plan::Group;
@@ -242,8 +242,7 @@ impl Run<'_> {
                     .extra("suspect", &[&id, &status, &value, &*detail])
                     .map(|()| false);
             }
-            let is_observation = matches!(Kind::of(&id), Kind::Sweep { .. });
-            self.summary.bad += u64::from(status != Status::Partial && !is_observation);
+            self.summary.bad += u64::from(Outcome::from(status).is_bad(&id, false));
         }
         self.tainted |= status == Status::Crash;
         self.result(&id, check, status, value, detail.as_str()).map(|()| true)

@@ -3,6 +3,8 @@
 use core::fmt;
 use core::ops::AddAssign;
 
+use crate::id::Kind;
+
 /// Declares an enum whose variants are words of the format.
 macro_rules! words {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $word:literal,)+ }) => {
@@ -89,6 +91,17 @@ impl Outcome {
     /// Whether the check has a `res`.
     pub fn has_result(self) -> bool {
         self > Self::Lost
+    }
+
+    /// Whether a check with this outcome makes a run's exit status 1. The self-test is meant to
+    /// crash, and a sweep only observes.
+    pub fn is_bad(self, id: &str, was_retried: bool) -> bool {
+        (was_retried || matches!(self, Self::Fail | Self::Crash | Self::Lost))
+            && match Kind::of(id) {
+                Kind::Ordinary => true,
+                Kind::SelfTest { .. } => was_retried || self != Self::Crash,
+                Kind::Sweep { .. } => false,
+            }
     }
 }
 

@@ -58,7 +58,6 @@ pub use error::Error;
 pub use launcher::{Launcher, Resume};
 pub use options::{Isolation, Options};
 pub use outputs::Outputs;
-pub use report::is_bad;
 pub use review::{Review, exit_status};
 pub use supervisor::Supervisor;
 #[cfg(unix)]

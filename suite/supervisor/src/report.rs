@@ -1,6 +1,5 @@
 //! The one report of a run: its header, its tallies and its exit status.
 
-use faultpad_report::id::Kind;
 use faultpad_report::{IoSink, Outcome, Sink, Tally, WriteError, Writer};
 
 use crate::Error;
@@ -101,7 +100,7 @@ impl<'a> Report<'a> {
     }
 
     pub fn count(&mut self, id: &str, outcome: Outcome, was_retried: bool) {
-        self.was_bad |= is_bad(id, outcome, was_retried);
+        self.was_bad |= outcome.is_bad(id, was_retried);
         match &mut self.section {
             Some((_, tally)) => tally.record(outcome),
             None => self.tally.record(outcome),
@@ -135,15 +134,4 @@ impl<'a> Report<'a> {
     pub fn send(&mut self) -> Result<(), WriteError> {
         self.sink.write_all(&self.unsent).map(|()| self.unsent.clear())
     }
-}
-
-/// Whether a check with this outcome makes a run's exit status 1. The self-test is meant to crash,
-/// and a sweep only observes.
-pub fn is_bad(id: &str, outcome: Outcome, was_retried: bool) -> bool {
-    (was_retried || matches!(outcome, Outcome::Fail | Outcome::Crash | Outcome::Lost))
-        && match Kind::of(id) {
-            Kind::Ordinary => true,
-            Kind::SelfTest { .. } => was_retried || outcome != Outcome::Crash,
-            Kind::Sweep { .. } => false,
-        }
 }

@@ -13,7 +13,6 @@ use clap::builder::styling::{AnsiColor, Style};
 use faultpad_report::Outcome;
 use faultpad_report::read::{Event, Record, Scanner};
 use faultpad_report::text::Plain;
-use faultpad_supervisor::is_bad;
 
 use super::{Arguments, Choice};
 use crate::Plan;
@@ -125,7 +124,7 @@ impl<'a> Results<'a> {
     fn settle(&mut self, id: &str, outcome: Outcome, detail: &str) {
         self.open.clear();
         let retry = self.retry.take();
-        if is_bad(id, outcome, retry.is_some()) {
+        if outcome.is_bad(id, retry.is_some()) {
             let now = describe(outcome.as_str(), detail);
             let account = match retry {
                 Some(first) => format!(
