@@ -1,8 +1,8 @@
-//! What must be absent from the program that ships.
+//! The program that ships: what must be absent from it, and how a report points into it.
 
 use std::fs;
 
-use faultpad_tests::eboot::builder;
+use faultpad_tests::eboot::{App, builder};
 use faultpad_tests::workspace;
 use iced_x86::{CpuidFeature::*, Decoder, DecoderOptions, Mnemonic, Register};
 use object::{Object, ObjectSection, ObjectSymbol};
@@ -48,4 +48,17 @@ fn it_imports_only_from_libraries_that_every_console_has() {
         assert!(library.is_some_and(|library| expected.contains(&library)), "{name}");
         assert!(!name.contains("SyncOnAddress"), "{name} may only be looked up");
     }
+}
+
+/// The backend and `faultpad build` each state the address that the program is linked at.
+#[test]
+fn a_crash_gives_the_address_of_its_instruction_in_the_linked_program() {
+    const UD2: &[u8] = &[0x0F, 0x0B];
+    let run = App::suite().run("console", &["--self-test=8", "illegal-instruction"]);
+    let (_, address) = run.record("res")[3].split_once(" in eboot.bin+0x").unwrap();
+    let address = u64::from_str_radix(address, 16).unwrap();
+    let program = linked_program();
+    let program = object::File::parse(&*program).unwrap();
+    let text = program.section_by_name(".text").unwrap();
+    assert_eq!(text.data_range(address, 2).unwrap(), Some(UD2));
 }
