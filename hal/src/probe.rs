@@ -76,7 +76,8 @@ pub unsafe trait ProbePlatform: FaultPlatform {
     /// [callable](crate::is_callable). It never lies in this program's image.
     fn lookup(symbol: &Symbol) -> Option<usize>;
 
-    /// Names the module that holds an address of code, where the platform can.
+    /// Names the module that holds an address of code, where the platform can. It need know only
+    /// those that were loaded at the latest [`lookup`](Self::lookup).
     fn locate(address: usize) -> Option<Location>;
 
     /// Whether a handler has a stack to run on when the thread's own has run out.

@@ -38,7 +38,8 @@ impl Subject {
     }
 
     pub(crate) fn is_available(&self) -> bool {
-        core::ptr::eq(self, OWN_CODE.subject()) || self.address().is_some()
+        // Own code is looked up too, since that is when a platform learns its modules' names.
+        self.address().is_some() || core::ptr::eq(self, OWN_CODE.subject())
     }
 
     /// The file that really provides it, where the platform can tell, as under `LD_PRELOAD`.

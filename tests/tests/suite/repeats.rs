@@ -52,3 +52,10 @@ fn with_no_scratch_folder_the_file_checks_are_skipped_and_say_why() {
     assert!(!files.is_empty());
     assert!(files.iter().all(|it| (it.status, it.detail) == ("skip", &reason)), "{files:#?}");
 }
+
+#[test]
+fn a_crash_names_its_module_in_a_run_that_calls_no_platform_function() {
+    let report = printed(faultpad().args(["run", "--self-test", "fault-guard-self-test"]), 0);
+    let [verdict] = verdicts(&report).try_into().unwrap();
+    assert!(verdict.detail.starts_with("SIGSEGV reading 0x0 in faultpad+0x"), "{verdict:?}");
+}
