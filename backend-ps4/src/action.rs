@@ -11,7 +11,7 @@ use faultpad_hal::{PlatformError, Signal, jump};
 use crate::libkernel::{SIGACTION, SigActionFn, THREAD_KILL, UNDERSCORE_SIGACTION};
 use crate::previous::Previous;
 use crate::sys::{self, ActionFlags, SIG_DFL, SIG_IGN, SigAction};
-use crate::{Trap, mask, thread};
+use crate::{Trap, mask, stray, thread};
 
 type Handler = unsafe extern "C" fn(c_int, *mut c_void, *mut c_void);
 type Catcher = unsafe fn(&mut Trap);
@@ -117,10 +117,14 @@ unsafe extern "C" fn handle(number: c_int, second: *mut c_void, third: *mut c_vo
         return;
     };
     let catcher = DISPOSITIONS[signal as usize].catcher.load(SeqCst);
-    // SAFETY: the word is null or a `Catcher`, and these are a handler's arguments.
+    // SAFETY: the word is null or a `Catcher`, and these are a handler's arguments. A thread
+    // that is ending has given up its frames.
     unsafe {
-        if let Some(catcher) = mem::transmute::<*mut (), Option<Catcher>>(catcher) {
-            catcher(&mut Trap::new(signal, second, third));
+        let mut trap = Trap::new(signal, second, third);
+        if stray::is_ending(&trap) {
+            stray::end(&mut trap);
+        } else if let Some(catcher) = mem::transmute::<*mut (), Option<Catcher>>(catcher) {
+            catcher(&mut trap);
         }
     }
 }

@@ -34,6 +34,7 @@ mod platform;
 mod previous;
 mod probe;
 mod registry;
+mod stray;
 mod sys;
 mod thread;
 mod trap;

@@ -10,7 +10,7 @@ use faultpad_hal::{Action, FaultPlatform, Interruption, Pads, PlatformError, Sig
 
 use crate::libkernel::{self, SIGALTSTACK};
 use crate::sys::{self, SigSet};
-use crate::{Ps4, Trap, action, mask, thread};
+use crate::{Ps4, Trap, action, mask, stray, thread};
 
 // SAFETY: the registry gives each live thread a slot of its own in a static table, which is reset
 // when the thread ends, and libkernel calls a handler on the thread that was interrupted.
@@ -65,10 +65,7 @@ unsafe impl FaultPlatform for Ps4 {
 
     unsafe fn thread_exit(trap: &mut Trap) {
         // SAFETY: the caller is handling the trap, and has given up on the thread.
-        unsafe {
-            thread::exit();
-            action::pass_on(trap);
-        }
+        unsafe { stray::end(trap) }
     }
 
     unsafe fn pass_on(trap: &mut Trap) {

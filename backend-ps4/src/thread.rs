@@ -106,14 +106,19 @@ pub fn handle() -> Option<usize> {
     Some(THREAD_SELF.found()?()).filter(|&handle| handle != 0)
 }
 
+/// Whether [`exit`] will try. Allowed in a handler.
+pub fn can_exit() -> bool {
+    let dispensable = handle().is_some_and(|handle| handle != MAIN_THREAD.load(Relaxed));
+    dispensable && THREAD_EXIT.found().is_some()
+}
+
 /// Ends the calling thread, and returns if it cannot or must not. Allowed in a handler.
 ///
 /// # Safety
 ///
 /// The thread's frames may be abandoned.
-pub unsafe fn exit() {
-    let dispensable = handle().is_some_and(|handle| handle != MAIN_THREAD.load(Relaxed));
-    if let Some(exit) = THREAD_EXIT.found().filter(|_| dispensable) {
+pub unsafe extern "C" fn exit() {
+    if let Some(exit) = THREAD_EXIT.found().filter(|_| can_exit()) {
         // SAFETY: libkernel knows this thread, and the caller gives up its frames.
         unsafe { exit(ptr::null_mut()) }
     }

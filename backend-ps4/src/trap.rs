@@ -8,6 +8,7 @@
 
 #![allow(unsafe_code)]
 
+use core::arch::asm;
 use core::ffi::{c_int, c_void};
 use core::ptr;
 
@@ -40,6 +41,16 @@ impl Trap {
 
     pub(crate) fn signal(&self) -> Signal {
         self.signal
+    }
+
+    pub(crate) fn pc(&self) -> usize {
+        // SAFETY: the context outlives the trap.
+        unsafe { (*self.context).rip }
+    }
+
+    pub(crate) fn is_emulated(&self) -> bool {
+        // SAFETY: the context outlives the trap.
+        !is_complete(unsafe { &*self.context })
     }
 
     fn code(&self) -> Option<c_int> {
@@ -96,6 +107,30 @@ impl Trap {
         context.rsp = stack_pointer;
         context.rflags &= !sys::TRAP_FLAG;
     }
+
+    /// Leaves the handler for `code`, on the interrupted stack, aligned, and with `rdi` zero.
+    ///
+    /// # Safety
+    ///
+    /// The thread's frames may be abandoned, and `code` copes with a stack that is not there.
+    pub(crate) unsafe fn divert(&mut self, code: unsafe extern "C" fn() -> !) {
+        // SAFETY: the context outlives the trap.
+        let context = unsafe { &mut *self.context };
+        let stack = context.rsp & !15;
+        if self.info.is_none() {
+            mask::unblock(sys::number(self.signal));
+            // SAFETY: the caller's promise.
+            unsafe {
+                asm!("mov rsp, {}", "jmp {}", in(reg) stack, in(reg) code, in("rdi") 0_usize, options(noreturn))
+            }
+        }
+        (context.rip, context.rsp, context.rdi) = (code as usize, stack, 0);
+    }
+}
+
+/// Emulators leave the segment, the trap number and the error word unset.
+fn is_complete(context: &Context) -> bool {
+    context.cs == sys::USER_CODE_SEGMENT
 }
 
 fn cause(signal: Signal, code: Option<c_int>, context: &Context) -> Cause {
@@ -111,8 +146,7 @@ fn cause(signal: Signal, code: Option<c_int>, context: &Context) -> Cause {
 }
 
 fn memory_cause(signal: Signal, code: Option<c_int>, context: &Context) -> Cause {
-    // Emulators leave the segment, the trap number and the error word unset.
-    let complete = context.cs == sys::USER_CODE_SEGMENT;
+    let complete = is_complete(context);
     let page_fault = match (signal, code) {
         _ if complete => context.trap_number == sys::T_PAGEFLT,
         (_, Some(sys::SI_NOINFO)) | (Signal::Bus, Some(sys::BUS_OBJERR)) => false,

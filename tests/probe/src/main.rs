@@ -23,6 +23,7 @@ fn run(mut words: impl Iterator<Item = &'static str>) -> u8 {
         Some("armed-at-once") => threads::armed_at_once,
         Some("come-and-go") => threads::come_and_go,
         Some("main-thread-stray") => threads::main_thread_stray,
+        Some("stray") => threads::stray,
         Some("time-arming") => threads::time_arming,
         Some("each-fault") => signals::each_fault,
         Some("own-handler") => signals::own_handler,

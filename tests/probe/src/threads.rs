@@ -1,6 +1,6 @@
 //! Scenarios about many threads.
 
-use core::ffi::c_void;
+use core::ffi::{c_int, c_void};
 use core::hint::black_box;
 use core::ptr;
 use core::sync::atomic::Ordering::SeqCst;
@@ -91,6 +91,42 @@ pub fn come_and_go(count: usize) {
     say("strays", faultpad::strays().count);
     say("unguarded", GUARD.unguarded_calls());
     say("still-guarded", catch(|| faults::read(0)).is_err());
+}
+
+/// A thread faults with no pad, in the way of this number. A key's destructor sees where it ends.
+pub fn stray(way: usize) {
+    const WAYS: [(fn(usize), usize); 5] = [
+        (faults::read, 0),
+        (faults::illegal, 0),
+        (faults::divide, 0),
+        (faults::overflow, faults::OVERFLOWING),
+        (faults::wild_stack, 0x48),
+    ];
+    type Destructor = extern "C" fn(usize);
+
+    fn here() -> usize {
+        ptr::from_mut(black_box(&mut 0_u8)).addr()
+    }
+    extern "C" fn ended(start: usize) {
+        say("ended-on-its-own-stack", start.abs_diff(here()) < 0x8000);
+        RELEASED.store(true, SeqCst);
+    }
+    extern "C" fn visit(way: *mut c_void) -> *mut c_void {
+        let mut key = 0;
+        import!("scePthreadKeyCreate": extern "C" fn(&mut c_int, Destructor))(&mut key, ended);
+        import!("scePthreadSetspecific": extern "C" fn(c_int, usize))(key, here());
+        GUARD.pads(); // for an alternate stack
+        let (provoke, operand) = WAYS[way.addr()];
+        provoke(operand);
+        ptr::null_mut()
+    }
+
+    install();
+    spawn(visit, way);
+    wait(Duration::from_millis(1), || RELEASED.load(SeqCst));
+    // What goes wrong on the way out does so after the destructor.
+    Ps4::pause(Duration::from_millis(20));
+    say("strays", faultpad::strays().count);
 }
 
 /// A worker installs the guard, and then the thread that the program started on faults with no pad.

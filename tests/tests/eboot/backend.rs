@@ -55,6 +55,19 @@ fn threads_that_come_and_go_start_clean_and_catch_a_stack_overflow() {
     }
 }
 
+/// shadPS4 frees the stack that it runs handlers on while the thread is ending.
+#[test]
+fn an_emulators_stray_ends_on_its_own_stack_if_it_has_one_and_counts_once() {
+    for profile in DELIVERIES {
+        for way in 0..5 {
+            let run = App::probe().run(profile, &["stray", &way.to_string()]);
+            assert_eq!(run.value("strays"), "1");
+            let wanted = profile != "console" && way < 3;
+            assert_eq!(run.value("ended-on-its-own-stack"), wanted.to_string(), "{profile} {way}");
+        }
+    }
+}
+
 #[test]
 fn an_earlier_handler_gets_what_is_not_ours_and_comes_back() {
     for profile in DELIVERIES {
