@@ -3,13 +3,13 @@
 use std::process::{Command, Stdio};
 
 use faultpad_tests::cost::{Cost, fresh};
-use faultpad_tests::{program, records, workspace};
+use faultpad_tests::{loader, program, records, workspace};
 
 fn main() {
     let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let (output, title) = (scratch.path().join("output.txt"), scratch.path().join("title"));
     let elf = workspace().join("target/eboot/x86_64-unknown-linux-gnu/release/faultpad-eboot");
-    let loader = program("faultpad-loader");
+    let loader = loader();
 
     println!("{:66} {:>7} {:>7} {:>8} {:>9}", "faultpad", "checks", "crashes", "ms", "peak MiB");
     for words in [

@@ -1,5 +1,7 @@
 //! What each command says about the stored reports, and its exit status.
 
+use faultpad_tests::examples;
+
 use crate::{LEGS, READERS, fixture, run};
 
 #[test]
@@ -23,16 +25,10 @@ fn stored_reports_give_the_expected_output() {
 
 #[test]
 fn the_manual_shows_a_sound_report_and_real_output() {
-    let page = |name| {
-        std::fs::read_to_string(faultpad_tests::workspace().join("docs").join(name)).unwrap()
-    };
-    let format = page("OUTPUT.md");
-    assert_eq!(run("verify -", format.split("```").nth(1).unwrap()).status, 0);
+    assert_eq!(run("verify -", examples("docs/OUTPUT.md", "text").remove(0)).status, 0);
 
-    let commands = page("reports.md");
-    let sessions = commands
-        .split("```")
-        .filter_map(|block| block.strip_prefix("console\n$ faultpad ")?.split_once('\n'));
+    let blocks = examples("docs/reports.md", "console");
+    let sessions = blocks.iter().filter_map(|it| it.strip_prefix("$ faultpad ")?.split_once('\n'));
     let sessions = Vec::from_iter(sessions);
     assert_eq!(sessions.len(), 2);
     for (arguments, out) in sessions {
