@@ -18,7 +18,7 @@ use faultpad_report::read::{Event, Scanner};
 use faultpad_supervisor::{Error, Launcher, Resume, Watchdog};
 
 use super::process::{self, Unforked, checked};
-use super::ring::Ring;
+use super::ring::{self, Ring};
 use super::{CANNOT_RUN, Result};
 use crate::{Launch, Plan, Start};
 
@@ -111,6 +111,8 @@ fn serve(plan: &Plan, ring: &Ring, mut reader: PipeReader, supervisor: libc::pid
     let Some(words) = words.strip_suffix(GO) else { return Ok(CANNOT_RUN) };
     let start = take_in(plan, words);
     plan.run(Launch { no_guard: false, start, supervised: true }, &mut sink)?;
+    // The supervisor reads the last records while the kernel takes this process apart.
+    ring::wake(supervisor);
     // Here, since even freeing `words` could wait for a lock that a crash left held.
     process::leave(0)
 }

@@ -70,7 +70,7 @@ impl Ring {
         read.store(0, Release);
     }
 
-    /// The child's end. It wakes `supervisor` with a SIGCHLD, which that is waiting for anyway.
+    /// The child's end.
     pub fn writer(&self, supervisor: libc::pid_t) -> Writer<'_> {
         Writer { ring: self, position: 0, supervisor }
     }
@@ -150,11 +150,16 @@ impl Sink for Writer<'_> {
         self.position = self.position.wrapping_add(count as u32);
         written.store(self.position, Release);
         if fills_batch {
-            // SAFETY: this has no precondition. If it fails, the reader looks soon enough anyway.
-            unsafe { libc::kill(self.supervisor, libc::SIGCHLD) };
+            wake(self.supervisor);
         }
         Ok(count)
     }
+}
+
+/// Has the supervisor look at the ring, by a SIGCHLD, which it is waiting for anyway.
+pub fn wake(supervisor: libc::pid_t) {
+    // SAFETY: this has no precondition. If it fails, the reader looks soon enough anyway.
+    unsafe { libc::kill(supervisor, libc::SIGCHLD) };
 }
 
 /// A wait is short, so that a wake that never comes costs little.
