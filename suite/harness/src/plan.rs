@@ -60,30 +60,47 @@ pub struct Group {
 }
 
 impl Group {
-    pub fn id(&self, position: usize) -> Id {
+    pub fn ids(&self) -> Ids {
         let mut id = Id::new();
-        let whole = [self.section.id, "/", self.check.slug]
-            .into_iter()
-            .try_for_each(|part| id.write_str(part));
-        let whole = whole.and_then(|()| match self.check.body {
-            Body::One(_) => Ok(()),
-            Body::Family(table) => {
-                write!(
-                    id,
-                    "/{}",
-                    fmt::from_fn(|out| table.name(position - self.positions.start, out))
-                )
-            }
-        });
-        // Whatever did not fit, the id now reads as too long.
-        while whole.is_err() && id.push('.').is_ok() {}
-        id
+        let slash = if matches!(self.check.body, Body::Family(_)) { "/" } else { "" };
+        let parts = [self.section.id, "/", self.check.slug, slash];
+        if parts.into_iter().any(|part| id.push_str(part).is_err()) {
+            overfill(&mut id);
+        }
+        Ids { stem: id.len(), id, body: self.check.body, first: self.positions.start }
     }
 
     /// The positions of the ids that contain `filter`.
     fn matches(self, filter: &str) -> impl Iterator<Item = usize> {
-        self.positions.clone().filter(move |&at| self.id(at).contains(filter))
+        let mut ids = self.ids();
+        self.positions.filter(move |&at| ids.at(at).contains(filter))
     }
+}
+
+/// A group's ids, one at a time. The stem that they share is written once.
+pub struct Ids {
+    id: Id,
+    stem: usize,
+    body: Body,
+    first: usize,
+}
+
+impl Ids {
+    pub fn at(&mut self, position: usize) -> &str {
+        if let Body::Family(table) = self.body {
+            self.id.truncate(self.stem);
+            let name = fmt::from_fn(|out| table.name(position - self.first, out));
+            if write!(self.id, "{name}").is_err() {
+                overfill(&mut self.id);
+            }
+        }
+        &self.id
+    }
+}
+
+/// Makes an id that did not fit read as too long.
+fn overfill(id: &mut Id) {
+    while id.push('.').is_ok() {}
 }
 
 /// A selected check, as `--list` shows it.
@@ -139,10 +156,11 @@ impl Plan {
     /// Calls `each` with every selected check, in order.
     pub fn list<E>(&self, mut each: impl FnMut(Listed<'_>) -> Result<(), E>) -> Result<(), E> {
         self.groups().try_for_each(|group| {
+            let mut ids = group.ids();
             self.selected(group.positions.clone()).try_for_each(|position| {
                 let (Ok(subject) | Err(subject)) = group.check.subject();
                 let provenance = group.check.provenance;
-                each(Listed { id: &group.id(position), function: subject.name(), provenance })
+                each(Listed { id: ids.at(position), function: subject.name(), provenance })
             })
         })
     }
@@ -181,13 +199,14 @@ impl Plan {
         {
             return Err(PlanError::UnknownPrerequisite { check: group.check.slug, needed });
         }
+        let mut ids = group.ids();
         for position in group.positions.clone() {
-            let id = group.id(position);
-            if let Err(problem) = id::validate_check(&id) {
-                return Err(PlanError::Malformed { id, problem });
+            let id = ids.at(position);
+            if let Err(problem) = id::validate_check(id) {
+                return Err(PlanError::Malformed { id: shortened(id), problem });
             }
-            if !self.index.insert(&id, position) {
-                return Err(PlanError::Duplicate(id));
+            if !self.index.insert(id, position) {
+                return Err(PlanError::Duplicate(shortened(id)));
             }
         }
         Ok(())

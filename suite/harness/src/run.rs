@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-use core::fmt::{self, Display};
+use core::fmt;
 use core::sync::atomic::Ordering::Relaxed;
 
 use faultpad::hal::{FaultPlatform, PlatformError, ProbePlatform};
@@ -14,8 +14,9 @@ use crate::index::Flag;
 use crate::plan::Group;
 use crate::probe::located;
 use crate::stage::{Ending, Stage};
+use crate::text::{Detail, detail};
 use crate::worker::LATE_FAULTS;
-use crate::{Check, Plan, Probe, Section, Subject, text};
+use crate::{Check, Plan, Probe, Section, Subject};
 
 /// As much as a main thread gets on Linux.
 const STACK_BYTES: usize = 8 << 20;
@@ -175,13 +176,8 @@ struct Run<'a> {
 impl Run<'_> {
     fn all(&mut self, first: usize) -> Result<(), WriteError> {
         for group in self.plan.groups() {
-            for position in
-                self.plan.selected(group.positions.start.max(first)..group.positions.end)
-            {
-                self.enter_section(Some(group.section))?;
-                if !self.check(&group, position)? {
-                    return self.writer.flush();
-                }
+            if !self.group(&group, first)? {
+                return self.writer.flush();
             }
         }
         self.report_outside()?;
@@ -202,27 +198,47 @@ impl Run<'_> {
         next.map_or(Ok(()), |next| self.writer.section(next.id, next.title, next.purpose))
     }
 
-    /// Runs or skips one check, and says whether the run goes on.
-    fn check(&mut self, group: &Group, position: usize) -> Result<bool, WriteError> {
-        let (check, id) = (group.check, group.id(position));
-        let subject = match self.subject(check) {
-            Ok(subject) => subject,
-            Err(reason) => {
-                return self.result(&id, check, Status::Skip, None, reason).map(|()| true);
+    /// Runs or skips a group's selected checks from `first` on, and says whether the run goes on.
+    fn group(&mut self, group: &Group, first: usize) -> Result<bool, WriteError> {
+        let positions = group.positions.start.max(first)..group.positions.end;
+        let mut positions = self.plan.selected(positions).peekable();
+        if positions.peek().is_none() {
+            return Ok(true);
+        }
+        self.enter_section(Some(group.section))?;
+        let mut ids = group.ids();
+        match self.subject(group.check) {
+            Ok(subject) => {
+                let (library, function) = (subject.library(), subject.name());
+                for position in positions {
+                    let id = ids.at(position);
+                    self.writer.attempt(id, library, function)?;
+                    if !self.check(group, position, id, function)? {
+                        return Ok(false);
+                    }
+                }
             }
-        };
-        self.writer.attempt(&id, subject.library(), subject.name())?;
+            Err(reason) => positions.try_for_each(|position| {
+                self.result(ids.at(position), group.check, Status::Skip, None, &reason)
+            })?,
+        }
+        Ok(true)
+    }
+
+    /// Runs one check, whose `try` is out, and says whether the run goes on.
+    fn check(
+        &mut self,
+        group: &Group,
+        position: usize,
+        id: &str,
+        function: &str,
+    ) -> Result<bool, WriteError> {
+        let check = group.check;
         self.summary.attempted += 1;
         let probe = self.call(check, position - group.positions.start);
         self.report_outside()?;
         for measure in probe.measures.borrow().iter() {
-            self.writer.measure(
-                &id,
-                subject.name(),
-                measure.quantity,
-                measure.value,
-                measure.unit,
-            )?;
+            self.writer.measure(id, function, measure.quantity, measure.value, measure.unit)?;
         }
 
         let (status, value, detail) =
@@ -232,7 +248,7 @@ impl Run<'_> {
             if self.supervised && self.plan.index.has(position, Flag::Needed) {
                 self.writer.extra("needed", &[&id])?;
             }
-        } else if status != Status::Skip && !is_expected_crash(&id, status) {
+        } else if status != Status::Skip && !is_expected_crash(id, status) {
             // A stray can taint every process from its start, and none is fresher than this one.
             if self.supervised && self.tainted && self.summary.attempted > 1 {
                 let value =
@@ -242,25 +258,24 @@ impl Run<'_> {
                     .extra("suspect", &[&id, &status, &value, &*detail])
                     .map(|()| false);
             }
-            self.summary.bad += u64::from(Outcome::from(status).is_bad(&id, false));
+            self.summary.bad += u64::from(Outcome::from(status).is_bad(id, false));
         }
         self.tainted |= status == Status::Crash;
-        self.result(&id, check, status, value, detail.as_str()).map(|()| true)
+        self.result(id, check, status, value, detail.as_str()).map(|()| true)
     }
 
     /// The function that the check will call, or the reason to skip it.
-    fn subject(&self, check: &Check) -> Result<&'static Subject, impl Display + use<>> {
+    fn subject(&self, check: &Check) -> Result<&'static Subject, Detail> {
         let index = &self.plan.index;
         let unmet = |id: &&&str| !index.position(id).is_some_and(|at| index.has(at, Flag::Passed));
-        let reason = match (check.subject(), check.needs.iter().find(unmet)) {
-            (Err(missing), _) => ["", missing.name(), " is not callable"],
-            (_, Some(needed)) => ["needs ", needed, ", which did not pass"],
+        Err(match (check.subject(), check.needs.iter().find(unmet)) {
+            (Err(missing), _) => detail(format_args!("{} is not callable", missing.name())),
+            (_, Some(needed)) => detail(format_args!("needs {needed}, which did not pass")),
             _ if check.needs_guard && !self.guarded => {
-                ["needs the fault guard", "", ", which is off"]
+                detail("needs the fault guard, which is off")
             }
             (Ok(subject), None) => return Ok(subject),
-        };
-        Err(fmt::from_fn(move |out| reason.into_iter().try_for_each(|part| out.write_str(part))))
+        })
     }
 
     fn call(&self, check: &Check, row: usize) -> &'static Probe {
@@ -293,7 +308,7 @@ impl Run<'_> {
         check: &Check,
         status: Status,
         value: Option<u64>,
-        detail: impl Display,
+        detail: &str,
     ) -> Result<(), WriteError> {
         if let Some((_, tally)) = &mut self.section {
             tally.record(status);
@@ -308,7 +323,7 @@ impl Run<'_> {
             return Ok(());
         }
         self.tainted |= (now.strays, now.late_faults) != (before.strays, before.late_faults);
-        let stray = faultpad::strays().latest.map(located).map(text::detail).unwrap_or_default();
+        let stray = faultpad::strays().latest.map(located).map(detail).unwrap_or_default();
         [
             (before.strays, now.strays, stray.as_str(), "stray-threads-ended"),
             (

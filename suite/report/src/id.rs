@@ -2,6 +2,9 @@
 
 use core::fmt;
 
+use crate::bytes::any_byte;
+use crate::writer::breaks_record;
+
 /// The longest id, in bytes.
 pub const MAX_LENGTH: usize = 200;
 
@@ -43,41 +46,30 @@ impl core::error::Error for Error {}
 
 /// Accepts a section id such as `035-libc`.
 pub fn validate_section(id: &str) -> Result<(), Error> {
-    match count_parts(id)? {
-        1 => Ok(()),
-        _ => Err(Error::Character('/')),
-    }
+    validate(id)?;
+    if id.contains('/') { Err(Error::Character('/')) } else { Ok(()) }
 }
 
 /// Accepts a whole check id such as `035-libc/strlen/empty`.
 pub fn validate_check(id: &str) -> Result<(), Error> {
-    match count_parts(id)? {
-        1 => Err(Error::NoSection),
-        _ => Ok(()),
-    }
+    validate(id)?;
+    if any_byte(id.as_bytes(), |byte| byte == b'/') { Ok(()) } else { Err(Error::NoSection) }
 }
 
-fn count_parts(id: &str) -> Result<usize, Error> {
+fn validate(id: &str) -> Result<(), Error> {
     if id.len() > MAX_LENGTH {
         return Err(Error::TooLong);
     }
-    let (mut parts, mut previous) = (1, '/');
-    for (at, c) in id.char_indices() {
-        match c {
-            '-' | '#' if at == 0 => return Err(Error::Start(c)),
-            '/' if previous == '/' => return Err(Error::EmptyPart),
-            '/' => parts += 1,
-            '!'..='{' => {}
-            _ if c.is_whitespace() || crate::writer::breaks_record(c) => {
-                return Err(Error::Character(c));
-            }
-            _ => {}
-        }
-        previous = c;
+    if any_byte(id.as_bytes(), |byte| !matches!(byte, b'!'..=b'{'))
+        && let Some(c) = id.chars().find(|&c| c.is_whitespace() || breaks_record(c))
+    {
+        return Err(Error::Character(c));
     }
-    match previous {
-        '/' => Err(Error::EmptyPart),
-        _ => Ok(parts),
+    match id.as_bytes() {
+        [start @ (b'-' | b'#'), ..] => Err(Error::Start(char::from(*start))),
+        [] | [b'/', ..] | [.., b'/'] => Err(Error::EmptyPart),
+        _ if id.contains("//") => Err(Error::EmptyPart),
+        _ => Ok(()),
     }
 }
 

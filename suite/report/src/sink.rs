@@ -8,6 +8,7 @@ pub trait Sink {
     fn write(&mut self, bytes: &[u8]) -> Result<usize, SinkError>;
 
     /// Writes all of `bytes`, going on after a short write or an interruption.
+    #[inline(always)] // each frame that is left after a system call costs a mispredicted return
     fn write_all(&mut self, mut bytes: &[u8]) -> Result<(), WriteError> {
         while !bytes.is_empty() {
             match self.write(bytes) {
@@ -24,6 +25,11 @@ pub trait Sink {
 impl<S: Sink + ?Sized> Sink for &mut S {
     fn write(&mut self, bytes: &[u8]) -> Result<usize, SinkError> {
         (**self).write(bytes)
+    }
+
+    #[inline]
+    fn write_all(&mut self, bytes: &[u8]) -> Result<(), WriteError> {
+        (**self).write_all(bytes)
     }
 }
 
@@ -67,17 +73,24 @@ pub struct IoSink<W>(pub W);
 
 #[cfg(feature = "std")]
 impl<W: std::io::Write> Sink for IoSink<W> {
+    #[inline]
     fn write(&mut self, bytes: &[u8]) -> Result<usize, SinkError> {
         let written = self.0.write(bytes).and_then(|count| self.0.flush().map(|()| count));
-        written.or_else(|error| match (error.kind(), error.raw_os_error()) {
-            (std::io::ErrorKind::Interrupted, _) => Err(SinkError::Interrupted),
-            // Another program can leave a shared pipe or terminal non-blocking.
-            (std::io::ErrorKind::WouldBlock, _) => {
-                std::thread::sleep(std::time::Duration::from_millis(1));
-                Err(SinkError::Interrupted)
-            }
-            (_, Some(errno)) => Err(SinkError::Os(errno)),
-            (_, None) => Ok(0),
-        })
+        written.or_else(after_error)
+    }
+}
+
+#[cfg(feature = "std")]
+#[cold]
+fn after_error(error: std::io::Error) -> Result<usize, SinkError> {
+    match (error.kind(), error.raw_os_error()) {
+        (std::io::ErrorKind::Interrupted, _) => Err(SinkError::Interrupted),
+        // Another program can leave a shared pipe or terminal non-blocking.
+        (std::io::ErrorKind::WouldBlock, _) => {
+            std::thread::sleep(std::time::Duration::from_millis(1));
+            Err(SinkError::Interrupted)
+        }
+        (_, Some(errno)) => Err(SinkError::Os(errno)),
+        (_, None) => Ok(0),
     }
 }

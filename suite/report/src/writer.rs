@@ -64,6 +64,7 @@ impl<S: Sink> Writer<S> {
     }
 
     /// `try`: announces a call. It is out, with everything held before it, when this returns.
+    #[inline]
     pub fn attempt(&mut self, id: &str, library: &str, symbol: &str) -> Written {
         self.record("try", |line| line.text(id).text(library).text(symbol))?;
         self.flush()
@@ -75,12 +76,11 @@ impl<S: Sink> Writer<S> {
         id: &str,
         status: Status,
         value: Option<u64>,
-        detail: impl Display,
+        detail: &str,
         provenance: Provenance,
     ) -> Written {
         self.record("res", |line| {
-            line.text(id).word(status.as_str()).value(value);
-            line.display(&detail).word(provenance.as_str())
+            line.text(id).word(status.as_str()).value(value).text(detail).word(provenance.as_str())
         })
     }
 
@@ -147,6 +147,7 @@ impl<S: Sink> Writer<S> {
     }
 
     /// Sends every held record. After an error they are gone.
+    #[inline]
     pub fn flush(&mut self) -> Written {
         self.sink.write_all(&self.buffer[..core::mem::take(&mut self.held)])
     }
@@ -213,7 +214,7 @@ impl Line<'_> {
     }
 
     fn append(&mut self, text: &str) {
-        if self.cut {
+        if self.cut || text.is_empty() {
             return;
         }
         let fits = text.floor_char_boundary(TEXT_LIMIT.saturating_sub(self.length));

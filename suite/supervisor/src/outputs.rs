@@ -57,6 +57,7 @@ fn standard_output() -> io::Result<File> {
 }
 
 impl Sink for Outputs {
+    #[inline]
     fn write(&mut self, bytes: &[u8]) -> Result<usize, SinkError> {
         match self.0.iter_mut().try_for_each(|file| IoSink(file).write_all(bytes)) {
             Ok(()) => Ok(bytes.len()),

@@ -89,6 +89,7 @@ impl<S> Unforked<S> {
 }
 
 impl<S: Sink> Sink for Unforked<S> {
+    #[inline]
     fn write(&mut self, bytes: &[u8]) -> Result<usize, SinkError> {
         // SAFETY: the page is mapped for as long as `self` lives.
         if unsafe { self.mark.start().read_volatile() } == 0 && std::process::id() != self.process {

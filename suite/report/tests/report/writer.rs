@@ -88,7 +88,7 @@ fn a_full_buffer_goes_out_as_whole_records() {
 #[test]
 fn long_text_is_cut_on_a_character_and_keeps_the_provenance() {
     let line = writes(|w| {
-        w.result("s/a", Status::Fail, None, "é".repeat(5000), Provenance::Implementations)
+        w.result("s/a", Status::Fail, None, &"é".repeat(5000), Provenance::Implementations)
     })
     .concat();
     assert!(line.len() <= MAX_RECORD && line.ends_with("éé...|implementations\n"), "{line}");
