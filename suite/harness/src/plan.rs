@@ -173,7 +173,6 @@ impl Plan {
     }
 
     /// Looks up every selected check's function now, while no check can have damaged the loader.
-    /// A run starts with this; a supervisor that forks may do it once for all its children.
     pub fn resolve(&self) {
         if !self.resolved.replace(true) {
             self.groups()

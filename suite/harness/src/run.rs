@@ -119,6 +119,15 @@ impl Plan {
         Ok(outcome.map(|()| run.summary)?)
     }
 
+    /// Does once what each forked child's [`run`](Self::run) would do, and then finds done.
+    #[cfg(feature = "host")]
+    pub fn prepare_for_children(&self) {
+        self.resolve();
+        faultpad::install();
+        // A child that finds no stage tries for itself, and reports the error.
+        let _ = Stage::take(STACK_BYTES).map(Stage::release);
+    }
+
     /// Installs the guard once the first records are out, and says whether it is on.
     fn write_header(
         &self,

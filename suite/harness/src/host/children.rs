@@ -57,9 +57,7 @@ struct Spare {
 
 impl<'a> Children<'a> {
     pub fn new(plan: &'a Plan, private: Vec<RawFd>) -> io::Result<Self> {
-        // What every child needs is done once, here.
-        plan.resolve();
-        faultpad::install();
+        plan.prepare_for_children();
         let watchdog = Watchdog::start(None)?;
         let (ring, nothing) = (Ring::new()?, File::open("/dev/null")?);
         let mut mask = MaybeUninit::uninit();
