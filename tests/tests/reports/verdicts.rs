@@ -28,10 +28,11 @@ fn the_manual_shows_a_sound_report_and_real_output() {
     assert_eq!(run("verify -", examples("docs/OUTPUT.md", "text").remove(0)).status, 0);
 
     let blocks = examples("docs/reports.md", "console");
-    let sessions = blocks.iter().filter_map(|it| it.strip_prefix("$ faultpad ")?.split_once('\n'));
-    let sessions = Vec::from_iter(sessions);
-    assert_eq!(sessions.len(), 2);
-    for (arguments, out) in sessions {
+    let transcripts =
+        blocks.iter().filter_map(|it| it.strip_prefix("$ faultpad ")?.split_once('\n'));
+    let transcripts = Vec::from_iter(transcripts);
+    assert_eq!(transcripts.len(), 2);
+    for (arguments, out) in transcripts {
         assert_eq!(run(arguments, "").out, out);
     }
 }
