@@ -9,6 +9,7 @@ use tempfile::TempDir;
 use crate::run::{Run, text};
 
 const PAGE: &str = "docs/running.md";
+const CHECKOUT: &str = "/path/to/faultpad";
 
 /// Runs a script in a folder whose `bin` comes first on the path, with `faultpad` behind it.
 fn shell(folder: &Path, script: &str, variables: &[(&str, &str)]) -> Run {
@@ -16,12 +17,12 @@ fn shell(folder: &Path, script: &str, variables: &[(&str, &str)]) -> Run {
     let inherited = std::env::var("PATH").unwrap();
     let path = [text(&own), text(command.parent().unwrap()), &inherited].join(":");
     let mut shell = bounded("sh");
-    shell.current_dir(folder).env("PATH", path).envs(variables.iter().copied());
+    shell
+        .current_dir(folder)
+        .env("PATH", path)
+        .env("CHECKOUT", workspace())
+        .envs(variables.iter().copied());
     Run::of(shell.args(["-ec", script]).timeout(BUILD_LIMIT))
-}
-
-fn in_this_checkout(example: &str) -> String {
-    example.replace("/path/to/faultpad", text(workspace()))
 }
 
 #[test]
@@ -46,7 +47,7 @@ fn the_gate_passes_the_same_emulator_and_stops_a_worse_one() {
     };
     under("", stand_in).exits(0);
     let own_probe = first_baseline.replace("suite/eboot", "tests/hazards");
-    under("shadps4-main", &in_this_checkout(&own_probe)).exits(0);
+    under("shadps4-main", &own_probe.replace(CHECKOUT, r#""$CHECKOUT""#)).exits(0);
     under("shadps4-main", gate).exits(0);
     assert!(under("no-signals", gate).exits(1).out.contains("300-damage/culprit"));
     assert!(fs::read_to_string(folder.path().join("junit.xml")).unwrap().contains("<error"));
@@ -62,7 +63,7 @@ fn the_suite_of_your_own_builds_from_an_empty_folder() {
         let block = page[start..].split("```").nth(1).unwrap().split_once('\n').unwrap().1;
         let path = folder.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, in_this_checkout(block)).unwrap();
+        fs::write(path, block.replace(CHECKOUT, text(workspace()))).unwrap();
     }
     fs::copy(workspace().join("Cargo.lock"), folder.path().join("Cargo.lock")).unwrap();
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("own-suite");

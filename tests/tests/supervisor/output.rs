@@ -127,8 +127,10 @@ fn a_terminal_gets_the_view_and_the_file_gets_the_records() {
         assert_eq!(status.code(), Some(1));
         assert!(!screen.contains("OBS|") && screen.contains("\x1b["), "it is text, in colour");
         assert!(screen.contains("SIGSEGV") && screen.contains("two and two"));
-        let rerun = format!("{} 300-damage/honest/culprit", text(&example("hazards")));
-        assert!(screen.contains(&rerun));
+        let program = example("hazards");
+        // A path with a space in it is quoted.
+        let rerun = |quote| format!("{quote}{}{quote} 300-damage/honest/culprit", text(&program));
+        assert!(screen.contains(&rerun("")) || screen.contains(&rerun("'")));
         Run { out: String::new(), errors: screen, status }.with_report(&report).verified();
     }
 }
