@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use core::cell::{Cell, RefCell};
-use core::ffi::c_int;
+use core::ffi::{CStr, c_int};
 use core::fmt::{self, Display};
 
 use faultpad::hal::ProbePlatform;
@@ -79,6 +79,15 @@ impl Probe {
         if self.measures.borrow_mut().push(Measure { quantity, value, unit }).is_err() {
             self.judge(Status::Fail, None, format_args!("more than {MAX_MEASURES} measures"));
         }
+    }
+
+    /// A folder that all of a run's checks share, and that the supervisor removes however they end.
+    /// There is none with no supervisor, or in an eboot.
+    pub fn scratch_folder(&self) -> Option<&'static CStr> {
+        #[cfg(feature = "host")]
+        return crate::host::SCRATCH.get()?.as_deref();
+        #[cfg(not(feature = "host"))]
+        None
     }
 
     /// The calling thread's `errno`, or 0 on a platform that has none.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use faultpad_tests::eboot::App;
-use faultpad_tests::{bounded, faultpad, printed, program};
+use faultpad_tests::{bounded, faultpad, preloadable, printed, program};
 use tempfile::TempDir;
 
 use crate::{CONSOLE, HOST, verdicts};
@@ -24,6 +24,17 @@ fn the_host_says_the_same_again_and_leaves_no_file() {
     assert_eq!(verdicts(&printed(&mut command, 0)), verdicts(&HOST));
     assert_no_scratch_folder(temporary.path());
     assert_no_scratch_folder(current.path());
+}
+
+#[test]
+fn a_check_that_is_lost_leaves_no_file() {
+    let [temporary, libraries] = [(); 2].map(|()| TempDir::new().unwrap());
+    let source = "void _exit(int); int rename(const char *a, const char *b) { _exit(3); }";
+    let library = preloadable(source, libraries.path().join("exits.so"));
+    let mut command = faultpad();
+    command.args(["run", "041-directory/rename"]).env("TMPDIR", temporary.path());
+    assert!(printed(command.env("LD_PRELOAD", library), 1).contains("OBS|lost|041-directory/"));
+    assert_no_scratch_folder(temporary.path());
 }
 
 #[test]

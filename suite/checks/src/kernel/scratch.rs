@@ -43,13 +43,14 @@ pub struct Scratch<'a> {
 
 impl<'a> Scratch<'a> {
     pub fn new(probe: &'a Scene<'a>) -> Outcome<Self> {
+        let parent = probe.scratch_folder().unwrap_or_else(temporary_folder);
         // SAFETY: each path is a C string, and only a folder that this call made is removed.
         unsafe {
             // A name is taken only if a process with this id died, or by someone hostile.
             for attempt in 0..1000 {
                 let mut name = heapless::String::<40>::new();
                 write!(name, "faultpad-{}-{attempt}", getpid()).expect("two numbers fit");
-                let scratch = Self { probe, folder: joined(probe, parent(), &name)? };
+                let scratch = Self { probe, folder: joined(probe, parent, &name)? };
                 let folder = scratch.root();
                 match or_errno(mkdir(folder, PRIVATE)) {
                     0 => {
@@ -59,12 +60,12 @@ impl<'a> Scratch<'a> {
                     error if error == ABI.EEXIST => {}
                     error => {
                         let name = ABI.error_name(error).unwrap_or("an unknown error");
-                        return probe.skip(format_args!("no folder in {:?}: {name}", parent()));
+                        return probe.skip(format_args!("no folder in {parent:?}: {name}"));
                     }
                 }
             }
         }
-        probe.skip(format_args!("no free name for a folder in {:?}", parent()))
+        probe.skip(format_args!("no free name for a folder in {parent:?}"))
     }
 
     pub fn root(self) -> Path {
@@ -129,7 +130,7 @@ pub fn opened<'a>(
     Ok((Descriptor::open(probe, path, flags)?, path))
 }
 
-fn parent() -> &'static CStr {
+fn temporary_folder() -> &'static CStr {
     // SAFETY: the name and the value are C strings, and no check changes the environment.
     let chosen = ABI.temporary_folder_variable.and_then(|name| unsafe {
         let value = getenv(name.as_ptr());

@@ -3,19 +3,23 @@
 #![allow(unsafe_code)]
 
 use std::convert::Infallible;
+use std::ffi::CString;
 use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, RawFd};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::ptr;
 use std::string::String;
+use std::sync::OnceLock;
 use std::time::Duration;
 use std::vec::Vec;
 
 use faultpad_report::read::{Event, Scanner};
 use faultpad_supervisor::{Error, Launcher, Resume, Watchdog};
+use tempfile::TempDir;
 
 use super::process::{self, Unforked, checked};
 use super::ring::{self, Ring};
@@ -24,6 +28,9 @@ use crate::{Launch, Plan, Start};
 
 /// Ends a child's instructions. Without it, the supervisor died before it could give them.
 const GO: &str = "go";
+
+/// In a child, the folder that its supervisor removes.
+pub static SCRATCH: OnceLock<Option<CString>> = OnceLock::new();
 
 pub struct Children<'a> {
     plan: &'a Plan,
@@ -39,6 +46,7 @@ pub struct Children<'a> {
     ring: Ring,
     scanner: Scanner,
     bytes: Vec<u8>,
+    scratch: Option<TempDir>,
     watchdog: Watchdog,
 }
 
@@ -58,7 +66,9 @@ struct Spare {
 impl<'a> Children<'a> {
     pub fn new(plan: &'a Plan, private: Vec<RawFd>) -> io::Result<Self> {
         plan.prepare_for_children();
-        let watchdog = Watchdog::start(None)?;
+        // Most suites never use it, so a run goes on without.
+        let scratch = TempDir::with_prefix("faultpad-").ok();
+        let watchdog = Watchdog::start(scratch.as_ref().map(TempDir::path))?;
         let (ring, nothing) = (Ring::new()?, File::open("/dev/null")?);
         let mut mask = MaybeUninit::uninit();
         // SAFETY: descriptor 0 stays open, and the second call fills `mask`.
@@ -78,6 +88,7 @@ impl<'a> Children<'a> {
             ring,
             scanner: Scanner::default(),
             bytes: Vec::new(),
+            scratch,
             watchdog,
         })
     }
@@ -94,6 +105,8 @@ impl<'a> Children<'a> {
                 }
                 libc::pthread_sigmask(libc::SIG_SETMASK, &self.mask, ptr::null_mut());
             }
+            let name = |folder: &TempDir| CString::new(folder.path().as_os_str().as_bytes()).ok();
+            SCRATCH.get_or_init(|| self.scratch.as_ref().and_then(name));
             super::or_complain(serve(self.plan, &self.ring, reader, supervisor))
         })?;
         Ok(Spare { child: Child { pid, status: None }, instructions, known })

@@ -21,6 +21,7 @@ use faultpad_supervisor::{Isolation, Limits, Outputs, Review, Supervisor};
 
 use crate::{Extras, Plan, Suite};
 use children::Children;
+pub(crate) use children::SCRATCH;
 pub use libtest::test_main;
 use reviewer::Reviewer;
 
