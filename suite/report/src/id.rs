@@ -75,7 +75,7 @@ fn validate(id: &str) -> Result<(), Error> {
 
 /// What an id says about its check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind<'a> {
+pub enum CheckKind<'a> {
     /// A check whose crash is bad news.
     Ordinary,
     /// It faults on purpose, to prove the guard.
@@ -94,7 +94,7 @@ pub enum Kind<'a> {
     },
 }
 
-impl<'a> Kind<'a> {
+impl<'a> CheckKind<'a> {
     /// Tells self-test and sweep ids from all others.
     pub fn of(id: &'a str) -> Self {
         Self::self_test(id).or_else(|| Self::sweep(id)).unwrap_or(Self::Ordinary)
@@ -115,3 +115,6 @@ impl<'a> Kind<'a> {
         Some(Self::Sweep { group, function, case })
     }
 }
+
+#[doc(hidden)]
+pub use CheckKind as Kind;

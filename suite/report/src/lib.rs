@@ -2,7 +2,7 @@
 //!
 //! ```
 //! # #[cfg(feature = "std")] {
-//! use faultpad_report::{IoSink, Outcome, Provenance, Status, Writer, read::Run};
+//! use faultpad_report::{IoSink, CheckOutcome, Provenance, Status, Writer, read::Run};
 //!
 //! let mut log = b"an emulator's own chatter\n".to_vec();
 //! let mut writer = Writer::new(IoSink(&mut log));
@@ -12,21 +12,24 @@
 //!
 //! let run = Run::read(log.as_slice(), None)?;
 //! let outcomes: Vec<_> = run.checks().map(|check| check.outcome).collect();
-//! assert_eq!(outcomes, [Outcome::Crash, Outcome::Dangling]);
+//! assert_eq!(outcomes, [CheckOutcome::Crash, CheckOutcome::Dangling]);
 //! # }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | none | [`Writer`] and [`id`], with no `std` and no allocator |
+//! | none | [`Writer`], [`gate`], [`id`] and [`signal`], with no `std` and no allocator |
 //! | `std` (default) | `read`, `verify`, `diff` and `pretty` |
 //! | `views` | `compare` and `export` |
 
 #![cfg_attr(not(feature = "std"), no_std)]
 
 mod bytes;
+mod frame;
+pub mod gate;
 pub mod id;
+pub mod signal;
 mod sink;
 mod status;
 mod writer;
@@ -46,11 +49,21 @@ pub mod text;
 #[cfg(feature = "std")]
 pub mod verify;
 
+pub use frame::Frame;
 #[cfg(feature = "std")]
 pub use sink::IoSink;
 pub use sink::{Sink, SinkError, WriteError};
-pub use status::{Loss, Outcome, Provenance, Status, Tally};
+pub use status::{Absence, CheckOutcome, IncidentKind, Loss, Provenance, Status, Tally};
 pub use writer::{MAX_RECORD, Writer};
 
 /// The version of the format, the first field of `meta`.
 pub const FORMAT_VERSION: u64 = 1;
+
+#[doc(hidden)]
+pub use CheckOutcome as Outcome;
+impl CheckOutcome {
+    #[doc(hidden)]
+    pub fn is_bad(self, id: &str, was_retried: bool) -> bool {
+        gate::outcome_fails(id, self) || was_retried && gate::retry_fails(id)
+    }
+}

@@ -3,8 +3,6 @@
 use core::fmt;
 use core::ops::AddAssign;
 
-use crate::id::Kind;
-
 /// Declares an enum whose variants are words of the format.
 macro_rules! words {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $word:literal,)+ }) => {
@@ -60,7 +58,7 @@ words! {
 
 words! {
     /// What a reader finds has become of a check, ordered from worst to best.
-    Outcome {
+    CheckOutcome {
         /// A `try` with no `res` and no `lost`: the process died, hung or was stopped there.
         Dangling = "dangling",
         /// It did not return, and a supervisor said why.
@@ -82,7 +80,7 @@ words! {
     }
 }
 
-impl Outcome {
+impl CheckOutcome {
     /// The outcome of a `res` with this status word.
     pub fn of_status(word: &str) -> Self {
         Self::from_word(word).filter(|outcome| outcome.has_result()).unwrap_or(Self::Unknown)
@@ -92,20 +90,9 @@ impl Outcome {
     pub fn has_result(self) -> bool {
         self > Self::Lost
     }
-
-    /// Whether a check with this outcome makes a run's exit status 1. The self-test is meant to
-    /// crash, and a sweep only observes.
-    pub fn is_bad(self, id: &str, was_retried: bool) -> bool {
-        (was_retried || matches!(self, Self::Fail | Self::Crash | Self::Lost))
-            && match Kind::of(id) {
-                Kind::Ordinary => true,
-                Kind::SelfTest { .. } => was_retried || self != Self::Crash,
-                Kind::Sweep { .. } => false,
-            }
-    }
 }
 
-impl From<Status> for Outcome {
+impl From<Status> for CheckOutcome {
     fn from(status: Status) -> Self {
         match status {
             Status::Crash => Self::Crash,
@@ -136,7 +123,7 @@ words! {
 }
 
 words! {
-    /// Why a supervisor gave up on a check.
+    /// What ended a process or a thread.
     Loss {
         /// The check outlasted its time limit.
         Timeout = "timeout",
@@ -144,6 +131,28 @@ words! {
         Signal = "signal",
         /// The process exited.
         Exit = "exit",
+    }
+}
+
+words! {
+    /// A fault or a death that is no check's result.
+    IncidentKind {
+        /// The process died or hung while no check was running.
+        Death = "death",
+        /// A thread faulted that no check had started as a worker.
+        StrayFault = "stray-fault",
+        /// A worker faulted after its check had ended.
+        LateFault = "late-fault",
+    }
+}
+
+words! {
+    /// How it is known that the platform does not implement a function.
+    Absence {
+        /// Its name gave no address that can be called.
+        Unresolved = "unresolved",
+        /// Its name is bound to a placeholder that does nothing.
+        Stub = "stub",
     }
 }
 
@@ -165,16 +174,16 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// Counts one more [`Status`], or an [`Outcome`] that has a count.
-    pub fn record(&mut self, outcome: impl Into<Outcome>) {
+    /// Counts one more [`Status`], or an [`CheckOutcome`] that has a count.
+    pub fn record(&mut self, outcome: impl Into<CheckOutcome>) {
         *match outcome.into() {
-            Outcome::Pass => &mut self.pass,
-            Outcome::Partial => &mut self.partial,
-            Outcome::Fail => &mut self.fail,
-            Outcome::Skip => &mut self.skip,
-            Outcome::Crash => &mut self.crash,
-            Outcome::Pending => &mut self.pending,
-            Outcome::Dangling | Outcome::Lost | Outcome::Unknown => return,
+            CheckOutcome::Pass => &mut self.pass,
+            CheckOutcome::Partial => &mut self.partial,
+            CheckOutcome::Fail => &mut self.fail,
+            CheckOutcome::Skip => &mut self.skip,
+            CheckOutcome::Crash => &mut self.crash,
+            CheckOutcome::Pending => &mut self.pending,
+            CheckOutcome::Dangling | CheckOutcome::Lost | CheckOutcome::Unknown => return,
         } += 1;
     }
 

@@ -6,7 +6,7 @@ use std::io;
 
 use anstyle::{AnsiColor, Style};
 
-use crate::Outcome;
+use crate::CheckOutcome;
 use crate::bytes::any_byte;
 use crate::read::{Check, Retry};
 
@@ -84,7 +84,7 @@ impl Colour {
 
     /// A check's status, in its colour.
     pub(crate) fn status(self, check: &Check<'_>) -> impl Display {
-        let calm = check.outcome != Outcome::Pass && check.is_expected();
+        let calm = check.outcome != CheckOutcome::Pass && check.is_expected();
         self.paint(if calm { DIM } else { style_of(check.outcome) }, Plain(check.status))
     }
 }
@@ -98,14 +98,14 @@ pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
 pub(crate) const WARNING: Style = AnsiColor::Yellow.on_default();
 pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
 
-pub(crate) fn style_of(outcome: Outcome) -> Style {
+pub(crate) fn style_of(outcome: CheckOutcome) -> Style {
     match outcome {
-        Outcome::Pass => GOOD,
-        Outcome::Partial => WARNING,
-        Outcome::Fail => BAD,
-        Outcome::Skip => DIM,
-        Outcome::Pending | Outcome::Unknown => AnsiColor::Cyan.on_default(),
-        Outcome::Crash | Outcome::Lost | Outcome::Dangling => {
+        CheckOutcome::Pass => GOOD,
+        CheckOutcome::Partial => WARNING,
+        CheckOutcome::Fail => BAD,
+        CheckOutcome::Skip => DIM,
+        CheckOutcome::Pending | CheckOutcome::Unknown => AnsiColor::Cyan.on_default(),
+        CheckOutcome::Crash | CheckOutcome::Lost | CheckOutcome::Dangling => {
             AnsiColor::Magenta.on_default().bold()
         }
     }
@@ -140,7 +140,7 @@ impl Check<'_> {
     /// What was seen, safe to print: the detail and the value, or that the call did not return.
     pub fn explanation(&self) -> impl Display {
         fmt::from_fn(move |f| {
-            if self.outcome == Outcome::Dangling {
+            if self.outcome == CheckOutcome::Dangling {
                 return write!(f, "{}", joined([self.symbol, "did not return"], " "));
             }
             write!(f, "{}", joined([self.cause, self.detail], ": "))?;
@@ -158,7 +158,7 @@ impl Check<'_> {
     pub(crate) fn trailer(&self) -> impl Display {
         fmt::from_fn(move |f| {
             let silent = [self.cause, self.detail, self.value].iter().all(|text| text.is_empty());
-            if silent && self.outcome != Outcome::Dangling {
+            if silent && self.outcome != CheckOutcome::Dangling {
                 return Ok(());
             }
             write!(f, "  {}", self.explanation())

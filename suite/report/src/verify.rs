@@ -9,7 +9,7 @@ use hashbrown::{HashMap, HashTable};
 
 use crate::read::{Collector, Counts, Damage, Error, Record, collect};
 use crate::text::{BAD, Colour, Count, GOOD, Plain};
-use crate::{Outcome, Tally};
+use crate::{CheckOutcome, Tally};
 
 /// Something to say about a report.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -140,8 +140,8 @@ impl Collector for Verifier {
         match *record {
             Record::Try { id, .. } => self.attempt(line, id),
             Record::Res { id, status, .. } => {
-                let outcome = Outcome::of_status(status);
-                if outcome == Outcome::Unknown {
+                let outcome = CheckOutcome::of_status(status);
+                if outcome == CheckOutcome::Unknown {
                     self.note(
                         line,
                         format_args!("{} has the unknown status '{}'", Plain(id), Plain(status)),
@@ -150,7 +150,7 @@ impl Collector for Verifier {
                 self.answer(line, id, outcome);
             }
             Record::Lost { id, cause, .. } => {
-                if self.answer(line, id, Outcome::Lost) {
+                if self.answer(line, id, CheckOutcome::Lost) {
                     self.note(line, format_args!("{} was lost ({})", Plain(id), Plain(cause)));
                 } else {
                     self.problem(
@@ -234,7 +234,7 @@ impl Verifier {
     }
 
     /// Counts an outcome, and says whether a `try` was waiting for it.
-    fn answer(&mut self, line: u64, id: &str, outcome: Outcome) -> bool {
+    fn answer(&mut self, line: u64, id: &str, outcome: CheckOutcome) -> bool {
         self.verdict.counts.record(outcome);
         self.in_section.record(outcome);
         let tried = self
@@ -287,7 +287,7 @@ impl Verifier {
         let counted = counts.tally();
         let covers = std::iter::zip(stated.counts(), counted.counts())
             .all(|(stated, counted)| stated >= counted);
-        if !covers || stated.total() - counted.total() > counts[Outcome::Unknown] {
+        if !covers || stated.total() - counted.total() > counts[CheckOutcome::Unknown] {
             self.problem(line, format_args!("{what} says {stated}, but the results are {counted}"));
         }
     }
@@ -296,7 +296,7 @@ impl Verifier {
         let (first, last) = self.span.unwrap_or_default();
         self.set_aside_open_try();
         for (id, line) in std::mem::take(&mut self.unanswered) {
-            self.verdict.counts.record(Outcome::Dangling);
+            self.verdict.counts.record(CheckOutcome::Dangling);
             self.problem(
                 line,
                 format_args!(
@@ -328,7 +328,8 @@ impl Verifier {
 
     fn check_header(&mut self, first: u64) {
         if let Some((line, sections, checks)) = self.meta {
-            let answered = self.verdict.counts.total() - self.verdict.counts[Outcome::Dangling];
+            let answered =
+                self.verdict.counts.total() - self.verdict.counts[CheckOutcome::Dangling];
             for (noun, announced, found) in
                 [("section", sections, self.sections), ("check", checks, answered)]
             {

@@ -1,15 +1,21 @@
 //! Formats records into a fixed buffer, with no allocation and no stdio.
 
 use core::fmt::{self, Display, Write as _};
+use core::time::Duration;
 
 use crate::bytes::any_byte;
-use crate::{FORMAT_VERSION, Loss, Provenance, Sink, Status, Tally, WriteError};
+use crate::{
+    Absence, FORMAT_VERSION, Frame, IncidentKind, Loss, Provenance, Sink, Status, Tally, WriteError,
+};
 
 /// The longest record that a [`Writer`] writes, in bytes with its line feed.
 pub const MAX_RECORD: usize = 1024;
 
 /// Text stops here, so that the numbers and words behind it always fit.
 const TEXT_LIMIT: usize = MAX_RECORD - 64;
+
+/// A quicker check gets no `time` record, so that most lines of a report are the same in every run.
+const SHORTEST_TIME: Duration = Duration::from_millis(50);
 
 const ELLIPSIS: &[u8] = b"...";
 
@@ -56,6 +62,11 @@ impl<S: Sink> Writer<S> {
     /// `guard`: whether faults are caught, and what was installed or is missing.
     pub fn guard(&mut self, on: bool, detail: impl Display) -> Written {
         self.record("guard", |line| line.word(if on { "on" } else { "off" }).display(&detail))
+    }
+
+    /// `libc`: the C library under test, such as `glibc 2.36`, and its file or how it was identified.
+    pub fn libc(&mut self, name: impl Display, basis: impl Display) -> Written {
+        self.record("libc", |line| line.display(&name).display(&basis))
     }
 
     /// `section`: opens a section.
@@ -118,6 +129,69 @@ impl<S: Sink> Writer<S> {
         detail: impl Display,
     ) -> Written {
         self.record("retry", |line| line.text(id).text(first).value(value).display(&detail))
+    }
+
+    /// `culprit`: the check `id` goes wrong only after the check `culprit` has run in its process.
+    pub fn culprit(&mut self, id: &str, culprit: &str) -> Written {
+        self.record("culprit", |line| line.text(id).text(culprit))
+    }
+
+    /// `incident`: a fault or a death that is no check's result. It is charged to the check `id`,
+    /// or with `None` to the run. A fault's `cause` is [`Loss::Signal`].
+    pub fn incident(
+        &mut self,
+        id: Option<&str>,
+        kind: IncidentKind,
+        cause: Loss,
+        value: Option<u64>,
+        detail: impl Display,
+    ) -> Written {
+        self.record("incident", |line| {
+            let line = line.text(id.unwrap_or_default()).word(kind.as_str());
+            line.word(cause.as_str()).value(value).display(&detail)
+        })
+    }
+
+    /// `frame`: the next frame outwards of a backtrace. Like [`log`](Self::log) and
+    /// [`output`](Self::output), it describes the next `res`, `lost`, `retry` or `incident` with
+    /// this id, which is empty for an incident of the run.
+    pub fn frame(&mut self, id: &str, frame: &Frame<&str>) -> Written {
+        // A C++ name can fill a whole record, which would leave no room for the file.
+        const LONGEST_NAME: usize = 300;
+        let (name, rest) =
+            frame.function.split_at(frame.function.floor_char_boundary(LONGEST_NAME));
+        self.record("frame", |line| {
+            line.text(id).text(name).append(if rest.is_empty() { "" } else { "..." });
+            line.text(frame.file).count_or_empty(frame.line.map(u64::from));
+            line.text(frame.module).value(frame.offset);
+            line.word(if frame.inlined { "inlined" } else { "" });
+            line.count(frame.repeats.into()).count(frame.cycle.into())
+        })
+    }
+
+    /// `log`: one line that the emulator logged during the check.
+    pub fn log(&mut self, id: &str, text: impl Display) -> Written {
+        self.record("log", |line| line.text(id).display(&text))
+    }
+
+    /// `output`: one line that the check printed.
+    pub fn output(&mut self, id: &str, text: impl Display) -> Written {
+        self.record("output", |line| line.text(id).display(&text))
+    }
+
+    /// `missing`: the check's `res`, which follows, is explained by a function that is not implemented.
+    pub fn missing(&mut self, id: &str, library: &str, symbol: &str, basis: Absence) -> Written {
+        self.record("missing", |line| line.text(id).text(library).text(symbol).word(basis.as_str()))
+    }
+
+    /// `time`: how long the check took, before its `res` or `lost`. Under 50 ms, nothing is written.
+    #[inline]
+    pub fn time(&mut self, id: &str, time: Duration) -> Written {
+        if time < SHORTEST_TIME {
+            return Ok(());
+        }
+        let microseconds = time.as_micros().try_into().unwrap_or(u64::MAX);
+        self.record("time", |line| line.word("check").text(id).count(microseconds))
     }
 
     /// `process`: the outcomes that follow come from a fresh process, the `number`th that a supervisor started.
@@ -241,6 +315,13 @@ impl Line<'_> {
 
     fn count(&mut self, count: u64) -> &mut Self {
         self.word("").digits::<10>(count)
+    }
+
+    fn count_or_empty(&mut self, count: Option<u64>) -> &mut Self {
+        match count {
+            Some(count) => self.count(count),
+            None => self.word(""),
+        }
     }
 
     fn tally(&mut self, tally: &Tally) -> &mut Self {

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::io::{self, Write};
 
 use super::{Agreement, Comparison, Group, Leg, totals};
-use crate::Outcome;
+use crate::CheckOutcome;
 use crate::read::Check;
 use crate::text::{Count, Plain};
 
@@ -124,7 +124,7 @@ fn write_cell(
     if is_outlier {
         out.write_all(b" <b>outlier</b>")?;
     }
-    if check.outcome != Outcome::Pass {
+    if check.outcome != CheckOutcome::Pass {
         let explanation = check.explanation().to_string();
         if !explanation.is_empty() {
             let expected = if check.is_expected() { " (expected)" } else { "" };

@@ -21,7 +21,7 @@ mod text;
 
 use hashbrown::HashMap;
 
-use crate::Outcome;
+use crate::CheckOutcome;
 use crate::read::{Check, Counts, Run, Section};
 use crate::text::{Count, Plain};
 
@@ -192,7 +192,7 @@ impl<'a> Comparison<'a> {
             let Some(check) = check else { continue };
             let explanation = check.explanation().to_string();
             let stands_out = self.rows[row].agreement == Agreement::Outlier(at)
-                || !matches!(check.outcome, Outcome::Pass | Outcome::Skip);
+                || !matches!(check.outcome, CheckOutcome::Pass | CheckOutcome::Skip);
             if stands_out && !explanation.is_empty() {
                 remarks.push(format!("{}: {explanation}", Plain(&leg.name)));
             }
@@ -230,9 +230,9 @@ fn totals(run: &Run) -> String {
 
 fn opinion<'a>(check: &Check<'a>) -> Option<&'a str> {
     match check.outcome {
-        Outcome::Skip => None,
+        CheckOutcome::Skip => None,
         // Whether a supervisor stood by is no difference between platforms.
-        Outcome::Dangling => Some(Outcome::Lost.as_str()),
+        CheckOutcome::Dangling => Some(CheckOutcome::Lost.as_str()),
         _ => Some(check.status),
     }
 }

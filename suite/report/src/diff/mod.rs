@@ -17,8 +17,8 @@ use std::collections::BTreeMap;
 
 pub use allow::AllowList;
 
-use crate::Outcome;
-use crate::id::Kind;
+use crate::CheckOutcome;
+use crate::id::CheckKind;
 use crate::read::{Check, Run};
 use crate::text::Plain;
 
@@ -124,7 +124,7 @@ impl<'a> Diff<'a> {
         diff.add_missing(&matched, options);
         if let Some(worse) = diff.changes.get_mut(&Change::Worse) {
             // A skip mostly follows from a failure, which a long list of skips would push out of sight.
-            let order = |outcome| (outcome == Outcome::Skip, outcome);
+            let order = |outcome| (outcome == CheckOutcome::Skip, outcome);
             worse.sort_by_cached_key(|&(_, new)| new.map(|new| order(after.check(new).outcome)));
         }
         Ok(diff)
@@ -160,7 +160,8 @@ impl<'a> Diff<'a> {
     /// Crashes that the later tally counts and whose records the log dropped.
     fn unseen_crashes(&self) -> u64 {
         let unseen = |run: &Run| {
-            run.tally.map_or(0, |tally| tally.crash.saturating_sub(run.counts()[Outcome::Crash]))
+            run.tally
+                .map_or(0, |tally| tally.crash.saturating_sub(run.counts()[CheckOutcome::Crash]))
         };
         unseen(self.after).saturating_sub(unseen(self.before))
     }
@@ -216,18 +217,20 @@ impl<'a> Diff<'a> {
 }
 
 /// How good an outcome is. The self-test is meant to crash, and a loss only explains a dangling `try`.
-fn rank(check: &Check<'_>) -> Outcome {
+fn rank(check: &Check<'_>) -> CheckOutcome {
     match check.outcome {
-        Outcome::Crash if matches!(Kind::of(check.id), Kind::SelfTest { .. }) => Outcome::Pass,
-        Outcome::Dangling => Outcome::Lost,
+        CheckOutcome::Crash if matches!(CheckKind::of(check.id), CheckKind::SelfTest { .. }) => {
+            CheckOutcome::Pass
+        }
+        CheckOutcome::Dangling => CheckOutcome::Lost,
         outcome => outcome,
     }
 }
 
 fn judge(old: Option<Check<'_>>, new: Check<'_>) -> Option<Change> {
     let regression = match rank(&new) {
-        Outcome::Lost => Change::StoppedReturning,
-        Outcome::Crash => Change::StartedCrashing,
+        CheckOutcome::Lost => Change::StoppedReturning,
+        CheckOutcome::Crash => Change::StartedCrashing,
         _ => Change::Worse,
     };
     let Some(old) = old else {
@@ -259,7 +262,7 @@ fn notes(before: &Run, after: &Run, allow: &AllowList) -> Vec<String> {
     if before.target != after.target {
         notes.push("only one report names its target, so they are taken to have the same".into());
     }
-    notes.extend(after.incidents().map(|incident| format!("outside any check, {incident}")));
+    notes.extend(after.incident_lines().map(|incident| format!("outside any check, {incident}")));
     if !before.ended {
         notes.push(
             "the baseline did not finish, so it cannot vouch for the checks behind its last".into(),

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::{Change, Diff, Pair};
-use crate::Outcome;
+use crate::CheckOutcome;
 use crate::text::{AFTER_CRASH, BAD, BOLD, Colour, Count, DIM, GOOD, Plain};
 
 impl Change {
@@ -149,12 +149,14 @@ impl Diff<'_> {
                     None => write!(out, "  {}  (new)", Plain(new.id))?,
                 }
                 write!(out, " -> {}", colour.status(&new))?;
-                if new.outcome != Outcome::Pass {
+                if new.outcome != CheckOutcome::Pass {
                     write!(out, "{}", new.trailer())?;
                 }
                 if new.is_suspect() {
                     write!(out, "  {}", colour.paint(DIM, AFTER_CRASH))?;
-                } else if change == Change::New && new.outcome != Outcome::Pass && new.is_expected()
+                } else if change == Change::New
+                    && new.outcome != CheckOutcome::Pass
+                    && new.is_expected()
                 {
                     write!(out, "  (expected)")?;
                 }

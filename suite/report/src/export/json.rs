@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::{Serialize, Serializer};
 
-use crate::Outcome;
+use crate::CheckOutcome;
 use crate::read::{Check, Counts, Retry, Run, Section};
 use crate::text::steers;
 
@@ -162,7 +162,7 @@ impl<F: Fn() -> I, I: Iterator<Item: Serialize>> Serialize for Array<F> {
 impl Serialize for Counts {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(
-            Outcome::ALL.iter().rev().map(|&outcome| (outcome.as_str(), self[outcome])),
+            CheckOutcome::ALL.iter().rev().map(|&outcome| (outcome.as_str(), self[outcome])),
         )
     }
 }

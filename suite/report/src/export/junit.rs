@@ -6,7 +6,7 @@ use std::ops::Range;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
-use crate::Outcome;
+use crate::CheckOutcome;
 use crate::read::{Check, Run};
 use crate::text::{AFTER_CRASH, Plain};
 
@@ -67,11 +67,14 @@ fn shortfall(run: &Run) -> Option<String> {
 /// The element that a check's case holds, if it did not pass.
 fn element(check: &Check<'_>) -> Option<&'static str> {
     match check.outcome {
-        Outcome::Pass | Outcome::Partial => None,
-        Outcome::Skip | Outcome::Pending => Some(SKIPPED),
+        CheckOutcome::Pass | CheckOutcome::Partial => None,
+        CheckOutcome::Skip | CheckOutcome::Pending => Some(SKIPPED),
         _ if check.is_expected() => None,
-        Outcome::Fail => Some(FAILURE),
-        Outcome::Crash | Outcome::Lost | Outcome::Dangling | Outcome::Unknown => Some(ERROR),
+        CheckOutcome::Fail => Some(FAILURE),
+        CheckOutcome::Crash
+        | CheckOutcome::Lost
+        | CheckOutcome::Dangling
+        | CheckOutcome::Unknown => Some(ERROR),
     }
 }
 
@@ -111,7 +114,7 @@ fn write_check<W: Write>(
     let status = Plain(check.status).to_str();
     let retry = run.retries.get(check.id);
     let mut message = String::new();
-    if check.outcome != Outcome::Pass || retry.is_some() {
+    if check.outcome != CheckOutcome::Pass || retry.is_some() {
         message =
             format!("{status}: {}", check.explanation()).trim_end_matches([':', ' ']).to_owned();
     }

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use super::sweeps::Sweeps;
 use super::{Options, summary};
-use crate::Outcome;
-use crate::id::Kind;
+use crate::CheckOutcome;
+use crate::id::CheckKind;
 use crate::read::{Check, Run, Section};
 use crate::text::{AFTER_CRASH, BOLD, Colour, DIM, Plain, WARNING, joined};
 
@@ -67,7 +67,7 @@ impl Listing {
             let closed = over || self.section + 1 < run.sections().len();
             while self.next_check < section.checks.end {
                 let check = run.check(self.next_check);
-                if check.outcome == Outcome::Dangling && !closed {
+                if check.outcome == CheckOutcome::Dangling && !closed {
                     return Ok(());
                 }
                 self.add(out, &check, colour)?;
@@ -83,9 +83,12 @@ impl Listing {
     }
 
     fn add(&mut self, out: &mut impl Write, check: &Check<'_>, colour: Colour) -> io::Result<()> {
-        if let Kind::Sweep { function, .. } = Kind::of(check.id) {
+        if let CheckKind::Sweep { function, .. } = CheckKind::of(check.id) {
             self.sweeps.add(function, check);
-            if matches!(check.outcome, Outcome::Pass | Outcome::Crash | Outcome::Skip) {
+            if matches!(
+                check.outcome,
+                CheckOutcome::Pass | CheckOutcome::Crash | CheckOutcome::Skip
+            ) {
                 return Ok(());
             }
         }
@@ -119,13 +122,17 @@ pub(super) fn write_check(
 ) -> io::Result<()> {
     write!(out, "  {:8} {}", colour.status(check), Plain(check.id))?;
     match check.outcome {
-        Outcome::Pass | Outcome::Skip => write!(out, "{}", colour.paint(DIM, check.trailer()))?,
+        CheckOutcome::Pass | CheckOutcome::Skip => {
+            write!(out, "{}", colour.paint(DIM, check.trailer()))?
+        }
         _ if check.is_expected() => {
             write!(out, "{}  (expected)", colour.paint(DIM, check.trailer()))?
         }
         _ => write!(out, "{}", check.trailer())?,
     }
-    if matches!(check.outcome, Outcome::Fail | Outcome::Partial) && !check.provenance.is_empty() {
+    if matches!(check.outcome, CheckOutcome::Fail | CheckOutcome::Partial)
+        && !check.provenance.is_empty()
+    {
         write!(out, "  [{}]", Plain(check.provenance))?;
     }
     if check.is_suspect() {

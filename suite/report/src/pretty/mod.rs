@@ -22,7 +22,7 @@ use std::num::NonZeroUsize;
 
 use listing::Listing;
 
-use crate::Outcome;
+use crate::CheckOutcome;
 use crate::read::{Error, Event, Record, Run, Splitter, pump};
 use crate::text::{Colour, Plain};
 
@@ -132,7 +132,7 @@ impl<W: Write> Pretty<W> {
             last.filter(|_| self.options.progress && !self.run.ended && self.progress_width == 0)
         {
             let total = self.run.announced.map(|total| format!("/{total}")).unwrap_or_default();
-            let running = if last.outcome == Outcome::Dangling { last.id } else { "" };
+            let running = if last.outcome == CheckOutcome::Dangling { last.id } else { "" };
             // Cut short, because a line that wraps cannot be redrawn.
             let line = format!("[{}{total}] {:.48}", self.run.len(), Plain(running));
             self.progress_width = line.len();

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use super::Options;
 use super::listing::write_check;
-use crate::Outcome;
-use crate::id::{self, Kind};
+use crate::CheckOutcome;
+use crate::id::{self, CheckKind};
 use crate::read::{Check, Run};
 use crate::text::{BAD, BOLD, Count, DIM, Plain, WARNING, shell_word};
 
@@ -14,11 +14,11 @@ pub(super) fn write(out: &mut impl Write, run: &Run, options: &Options) -> io::R
     let (mut crashed, mut unreturned) = (Vec::new(), Vec::new());
     let (mut self_test_crashes, mut sweep_cases, mut sweep_faults) = (0_u64, 0_u64, 0_u64);
     for check in run.checks() {
-        let is_crash = check.outcome == Outcome::Crash;
-        match Kind::of(check.id) {
-            Kind::SelfTest { .. } if is_crash => self_test_crashes += 1,
-            Kind::Sweep { .. } if check.outcome.has_result() => {
-                sweep_cases += u64::from(check.outcome != Outcome::Skip);
+        let is_crash = check.outcome == CheckOutcome::Crash;
+        match CheckKind::of(check.id) {
+            CheckKind::SelfTest { .. } if is_crash => self_test_crashes += 1,
+            CheckKind::Sweep { .. } if check.outcome.has_result() => {
+                sweep_cases += u64::from(check.outcome != CheckOutcome::Skip);
                 sweep_faults += u64::from(is_crash);
             }
             _ if is_crash => crashed.push(check),
@@ -27,7 +27,7 @@ pub(super) fn write(out: &mut impl Write, run: &Run, options: &Options) -> io::R
         }
     }
 
-    for (position, incident) in run.incidents().enumerate() {
+    for (position, incident) in run.incident_lines().enumerate() {
         if position == 0 {
             writeln!(out, "\n{}", colour.paint(WARNING, "Outside any check"))?;
         }
@@ -102,11 +102,11 @@ fn write_rerun(
         return Ok(());
     }
     let id = shell_word(check.id);
-    let arguments = match Kind::of(check.id) {
-        Kind::Ordinary => id,
-        Kind::SelfTest { number: None } => format!("{id} --self-test"),
-        Kind::SelfTest { number: Some(number) } => format!("{id} --self-test={number}"),
-        Kind::Sweep { .. } => format!("{id} --sweep"),
+    let arguments = match CheckKind::of(check.id) {
+        CheckKind::Ordinary => id,
+        CheckKind::SelfTest { number: None } => format!("{id} --self-test"),
+        CheckKind::SelfTest { number: Some(number) } => format!("{id} --self-test={number}"),
+        CheckKind::Sweep { .. } => format!("{id} --sweep"),
     };
     let template = options.rerun.as_deref().unwrap_or(match run.target.as_str() {
         "" | "host" if run.build.is_empty() || run.build.starts_with("faultpad-") => "faultpad run",

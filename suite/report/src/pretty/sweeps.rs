@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use crate::Outcome;
+use crate::CheckOutcome;
 use crate::read::{Check, Counts};
 use crate::text::{Colour, DIM, Plain};
 
@@ -33,7 +33,7 @@ impl Sweeps {
             }),
         };
         sweep.counts.record(case.outcome);
-        if case.outcome == Outcome::Skip && sweep.skip_reason.is_empty() {
+        if case.outcome == CheckOutcome::Skip && sweep.skip_reason.is_empty() {
             case.detail.clone_into(&mut sweep.skip_reason);
         }
     }
@@ -52,13 +52,13 @@ impl Sweeps {
             write!(out, "  {label:8} {name:name_width$}  {total:digits$} {cases}")?;
             for (position, (outcome, count)) in counts.occurred().enumerate() {
                 let word = match outcome {
-                    Outcome::Pass => "returned",
-                    Outcome::Crash => "faulted",
-                    Outcome::Skip => "skipped",
+                    CheckOutcome::Pass => "returned",
+                    CheckOutcome::Crash => "faulted",
+                    CheckOutcome::Skip => "skipped",
                     other => other.as_str(),
                 };
                 write!(out, "{} {count:digits$} {word}", if position == 0 { ':' } else { ',' })?;
-                if outcome == Outcome::Skip && !skip_reason.is_empty() {
+                if outcome == CheckOutcome::Skip && !skip_reason.is_empty() {
                     write!(out, " ({})", Plain(skip_reason))?;
                 }
             }

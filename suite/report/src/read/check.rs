@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use super::Evidence;
 #[cfg(doc)]
 use super::Run;
-use crate::Outcome;
-use crate::id::Kind;
+use crate::CheckOutcome;
+use crate::id::CheckKind;
 
 /// A section, which holds the checks that follow its record, whatever their ids.
 #[derive(Clone, Debug, Default)]
@@ -30,6 +31,9 @@ pub struct Retry {
     pub value: String,
     /// The first detail.
     pub detail: String,
+    /// The first backtrace, log lines and output.
+    #[cfg_attr(feature = "views", serde(skip))]
+    pub evidence: Evidence,
 }
 
 /// A number with no verdict.
@@ -58,7 +62,7 @@ pub struct Check<'a> {
     /// The function that its `try` names.
     pub symbol: &'a str,
     /// What became of it.
-    pub outcome: Outcome,
+    pub outcome: CheckOutcome,
     /// The outcome's name, or the report's own word for an unknown status.
     pub status: &'a str,
     /// Why it was lost: `timeout`, `signal` or `exit`.
@@ -73,21 +77,23 @@ pub struct Check<'a> {
     pub line: u64,
     /// Whether an earlier check had crashed in the same process.
     pub after_crash: bool,
+    /// Its backtrace, log lines, output and time, and the function that it missed.
+    pub evidence: &'a Evidence,
 }
 
 impl Check<'_> {
     /// Whether this is a crash of the self-test or any outcome of a sweep case, which are no bad news.
     pub fn is_expected(&self) -> bool {
-        match Kind::of(self.id) {
-            Kind::Ordinary => false,
-            Kind::SelfTest { .. } => self.outcome == Outcome::Crash,
-            Kind::Sweep { .. } => self.outcome != Outcome::Dangling,
+        match CheckKind::of(self.id) {
+            CheckKind::Ordinary => false,
+            CheckKind::SelfTest { .. } => self.outcome == CheckOutcome::Crash,
+            CheckKind::Sweep { .. } => self.outcome != CheckOutcome::Dangling,
         }
     }
 
     /// Whether this is a bad result that an earlier crash in its process may have caused.
     pub fn is_suspect(&self) -> bool {
-        use Outcome::{Crash, Dangling, Fail, Lost, Partial};
+        use CheckOutcome::{Crash, Dangling, Fail, Lost, Partial};
         self.after_crash
             && matches!(self.outcome, Partial | Fail | Crash | Lost | Dangling)
             && !self.is_expected()

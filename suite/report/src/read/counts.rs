@@ -3,15 +3,15 @@
 use std::fmt;
 use std::ops::Index;
 
-use crate::{Outcome, Tally};
+use crate::{CheckOutcome, Tally};
 
-/// How many checks had each [`Outcome`]. Index it with one.
+/// How many checks had each [`CheckOutcome`]. Index it with one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counts([u64; Outcome::ALL.len()]);
+pub struct Counts([u64; CheckOutcome::ALL.len()]);
 
 impl Counts {
     /// Counts one more check.
-    pub fn record(&mut self, outcome: Outcome) {
+    pub fn record(&mut self, outcome: CheckOutcome) {
         self.0[outcome as usize] += 1;
     }
 
@@ -22,27 +22,27 @@ impl Counts {
 
     /// The counts that a `tally` record holds.
     pub fn tally(&self) -> Tally {
-        use Outcome::{Crash, Fail, Partial, Pass, Pending, Skip};
+        use CheckOutcome::{Crash, Fail, Partial, Pass, Pending, Skip};
         [Pass, Partial, Fail, Skip, Crash, Pending].map(|outcome| self[outcome]).into()
     }
 
     /// Each outcome that occurred, best first, with its count.
-    pub fn occurred(&self) -> impl Iterator<Item = (Outcome, u64)> {
-        let all = Outcome::ALL.iter().rev().map(|&outcome| (outcome, self[outcome]));
+    pub fn occurred(&self) -> impl Iterator<Item = (CheckOutcome, u64)> {
+        let all = CheckOutcome::ALL.iter().rev().map(|&outcome| (outcome, self[outcome]));
         all.filter(|&(_, count)| count > 0)
     }
 }
 
-impl Index<Outcome> for Counts {
+impl Index<CheckOutcome> for Counts {
     type Output = u64;
 
-    fn index(&self, outcome: Outcome) -> &u64 {
+    fn index(&self, outcome: CheckOutcome) -> &u64 {
         &self.0[outcome as usize]
     }
 }
 
-impl FromIterator<Outcome> for Counts {
-    fn from_iter<I: IntoIterator<Item = Outcome>>(outcomes: I) -> Self {
+impl FromIterator<CheckOutcome> for Counts {
+    fn from_iter<I: IntoIterator<Item = CheckOutcome>>(outcomes: I) -> Self {
         let mut counts = Self::default();
         outcomes.into_iter().for_each(|outcome| counts.record(outcome));
         counts
@@ -55,7 +55,7 @@ impl fmt::Display for Counts {
         write!(f, "{}", self.tally())?;
         let mut others = self
             .occurred()
-            .filter(|&(outcome, _)| outcome == Outcome::Unknown || !outcome.has_result());
+            .filter(|&(outcome, _)| outcome == CheckOutcome::Unknown || !outcome.has_result());
         others.try_for_each(|(outcome, count)| write!(f, ", {count} {outcome}"))
     }
 }

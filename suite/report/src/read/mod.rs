@@ -5,6 +5,8 @@
 
 mod check;
 mod counts;
+mod evidence;
+mod incident;
 mod line;
 mod log;
 mod record;
@@ -13,6 +15,8 @@ mod scanner;
 
 pub use check::{Check, Measure, Retry, Section};
 pub use counts::Counts;
+pub use evidence::{Evidence, MissingFunction};
+pub use incident::Incident;
 pub(crate) use log::{Collector, Splitter, collect, decoded, pump};
 pub use log::{Error, Origin};
 pub use record::{Damage, Record, parse_value};

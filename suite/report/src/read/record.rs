@@ -1,9 +1,11 @@
 //! One record, split into its fields.
 
+use std::time::Duration;
+
 // Fields are too short to repay the vector search its call.
 use memchr::arch::all::memchr::One;
 
-use crate::Tally;
+use crate::{Frame, Tally};
 
 pub(super) const MARKER: &str = "OBS|";
 
@@ -23,11 +25,13 @@ pub enum Record<'a> {
     Context { name: &'a str, basis: &'a str },
     /// Whether faults are caught.
     Guard { on: bool, detail: &'a str },
+    /// Which C library is under test.
+    Libc { name: &'a str, basis: &'a str },
     /// Opens a section.
     Section { id: &'a str, title: &'a str, purpose: &'a str },
     /// A call is about to be made.
     Try { id: &'a str, library: &'a str, symbol: &'a str },
-    /// The verdict on a check. See [`Outcome::of_status`](crate::Outcome::of_status) and [`parse_value`].
+    /// The verdict on a check. See [`CheckOutcome::of_status`](crate::CheckOutcome::of_status) and [`parse_value`].
     Res { id: &'a str, status: &'a str, value: &'a str, detail: &'a str, provenance: &'a str },
     /// A number with no verdict.
     Measure { id: &'a str, symbol: &'a str, quantity: &'a str, value: &'a str, unit: &'a str },
@@ -35,6 +39,20 @@ pub enum Record<'a> {
     Lost { id: &'a str, cause: &'a str, value: &'a str, detail: &'a str },
     /// How a check went before it went differently in a fresh process.
     Retry { id: &'a str, first: &'a str, value: &'a str, detail: &'a str },
+    /// The earlier check without which this one does not go wrong.
+    Culprit { id: &'a str, culprit: &'a str },
+    /// A fault or a death that is no check's result. With no id, it is charged to the run.
+    Incident { id: Option<&'a str>, kind: &'a str, cause: &'a str, value: &'a str, detail: &'a str },
+    /// One frame of a backtrace.
+    Frame { id: &'a str, frame: Frame<&'a str> },
+    /// One line of the emulator's log.
+    Log { id: &'a str, text: &'a str },
+    /// One line that the check printed.
+    Output { id: &'a str, text: &'a str },
+    /// The function whose absence explains the check's result.
+    Missing { id: &'a str, library: &'a str, symbol: &'a str, basis: &'a str },
+    /// How long a check took.
+    Time { id: &'a str, time: Duration },
     /// The outcomes that follow come from a fresh process.
     Process,
     /// Whether a symbol is `present` or `absent`.
@@ -82,6 +100,19 @@ impl<'a> Record<'a> {
     /// Splits a clean line that starts with `OBS|`. For lines out of a log, use a [`Scanner`](super::Scanner).
     pub fn parse(line: &'a str) -> Result<Self, Damage> {
         Self::read(&mut Fields::of(line))
+    }
+
+    /// For a record that only says more about an outcome that follows it, the id of that outcome.
+    pub fn describes(&self) -> Option<&'a str> {
+        match *self {
+            Self::Measure { id, .. }
+            | Self::Frame { id, .. }
+            | Self::Log { id, .. }
+            | Self::Output { id, .. }
+            | Self::Missing { id, .. }
+            | Self::Time { id, .. } => Some(id),
+            _ => None,
+        }
     }
 
     /// Where a second record starts in `line`, if a lost line feed has joined one to it.
@@ -133,6 +164,28 @@ impl<'a> Record<'a> {
                 value: f.text(),
                 detail: f.text(),
             },
+            "libc" => Self::Libc { name: f.text(), basis: f.text() },
+            "culprit" => Self::Culprit { id: f.required("id")?, culprit: f.required("culprit")? },
+            "incident" => Self::Incident {
+                id: Some(f.text()).filter(|id| !id.is_empty()),
+                kind: f.required("kind of incident")?,
+                cause: f.text(),
+                value: f.text(),
+                detail: f.text(),
+            },
+            "frame" => Self::Frame { id: f.text(), frame: f.frame() },
+            "log" => Self::Log { id: f.text(), text: f.text() },
+            "output" => Self::Output { id: f.text(), text: f.text() },
+            "missing" => Self::Missing {
+                id: f.required("id")?,
+                library: f.text(),
+                symbol: f.required("symbol")?,
+                basis: f.text(),
+            },
+            "time" if f.0.starts_with("check|") => {
+                f.text();
+                Self::Time { id: f.required("id")?, time: Duration::from_micros(f.count()?) }
+            }
             "process" => Self::Process,
             "sym" => {
                 Self::Sym { library: f.text(), symbol: f.required("symbol")?, state: f.text() }
@@ -150,6 +203,7 @@ impl<'a> Record<'a> {
         match self {
             Self::Try { .. } | Self::Section { .. } => whole_fields >= 1,
             Self::Res { .. } | Self::Lost { .. } | Self::Retry { .. } => whole_fields >= 3,
+            Self::Incident { .. } => whole_fields >= 2,
             Self::End { channel } => !channel.is_empty(),
             _ => false,
         }
@@ -179,6 +233,19 @@ impl<'a> Fields<'a> {
 
     fn count(&mut self) -> Result<u64, Damage> {
         self.text().parse().map_err(|_| Damage::Count)
+    }
+
+    fn frame(&mut self) -> Frame<&'a str> {
+        Frame {
+            function: self.text(),
+            file: self.text(),
+            line: self.text().parse().ok(),
+            module: self.text(),
+            offset: parse_value(self.text()),
+            inlined: self.text() == "inlined",
+            repeats: self.text().parse().unwrap_or(0),
+            cycle: self.text().parse().unwrap_or(0),
+        }
     }
 
     /// Four counts, and up to two more. What follows them and is no number is a newer field.

@@ -9,12 +9,13 @@ use std::path::Path;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
+use super::incident::FaultCounters;
 use super::{
-    Check, Collector, Counts, Damage, Error, Measure, Origin, Record, Retry, Section, collect,
-    parse_value,
+    Check, Collector, Counts, Damage, Error, Evidence, Incident, Measure, Origin, Record, Retry,
+    Section, collect,
 };
 use crate::text::{Count, Plain};
-use crate::{Outcome, Tally};
+use crate::{CheckOutcome, Tally};
 
 /// One run of a suite. Read it from a log, or start with `default` and [`push`](Self::push) records.
 #[derive(Debug, Default)]
@@ -29,6 +30,8 @@ pub struct Run {
     pub target: String,
     /// `<delivery>/<generation>`, or empty.
     pub context: String,
+    /// The C library under test, or empty.
+    pub libc: String,
     /// Whether the guard was on, and what it said.
     pub guard: Option<(bool, String)>,
     /// The `tally` record, if there was one.
@@ -37,6 +40,10 @@ pub struct Run {
     pub ended: bool,
     /// The `retry` records, by check id.
     pub retries: BTreeMap<String, Retry>,
+    /// For a check that goes wrong only in sequence, the earlier checks that it takes.
+    pub culprits: BTreeMap<String, Vec<String>>,
+    /// The faults and deaths that are no check's result, in the report's order.
+    pub incidents: Vec<Incident>,
     /// The state that `sym` records give each library and symbol.
     pub symbols: BTreeMap<(String, String), String>,
     /// The lines that could not be read.
@@ -51,6 +58,11 @@ pub struct Run {
     hasher: DefaultHashBuilder,
     /// For an entry that repeats an id, the worst of the earlier ones.
     repeats: BTreeMap<usize, usize>,
+    /// The evidence of the entries that have any.
+    evidence: BTreeMap<usize, Evidence>,
+    /// Evidence whose outcome has not come yet, by id.
+    unclaimed: BTreeMap<String, Evidence>,
+    fault_counters: FaultCounters,
     crashed_in_process: bool,
 }
 
@@ -61,7 +73,7 @@ struct Entry {
     /// Status or cause, value, detail and provenance.
     answer: Packed<4>,
     line: u64,
-    outcome: Outcome,
+    outcome: CheckOutcome,
     after_crash: bool,
     /// A later entry has the same id.
     superseded: bool,
@@ -114,27 +126,51 @@ impl Run {
                 self.begin(line, [id, library, symbol]);
             }
             Record::Res { id, status, value, detail, provenance } => {
-                let outcome = Outcome::of_status(status);
+                let outcome = CheckOutcome::of_status(status);
                 self.settle(line, id, outcome, [status, value, detail, provenance]);
-                self.crashed_in_process |= outcome == Outcome::Crash;
+                self.crashed_in_process |= outcome == CheckOutcome::Crash;
             }
             Record::Lost { id, cause, value, detail } => {
-                self.settle(line, id, Outcome::Lost, [cause, value, detail, ""]);
+                self.settle(line, id, CheckOutcome::Lost, [cause, value, detail, ""]);
                 self.crashed_in_process = false;
             }
             Record::Process => {
+                self.fault_counters = FaultCounters::default();
                 self.crashed_in_process = false;
                 if let Some(open) =
-                    self.entries.last_mut().filter(|last| last.outcome == Outcome::Dangling)
+                    self.entries.last_mut().filter(|last| last.outcome == CheckOutcome::Dangling)
                 {
                     open.after_crash = false;
                 }
             }
             Record::Retry { id, first, value, detail } => {
-                let retry =
-                    Retry { first: first.into(), value: value.into(), detail: detail.into() };
-                self.retries.insert(id.into(), retry);
+                let [first, value, detail] = [first, value, detail].map(String::from);
+                let evidence = self.unclaimed.remove(id).unwrap_or_default();
+                self.retries.insert(id.into(), Retry { first, value, detail, evidence });
             }
+            Record::Culprit { id, culprit } => {
+                self.culprits.entry(id.into()).or_default().push(culprit.into());
+            }
+            Record::Incident { id, kind, cause, value, detail } => {
+                let [kind, cause, value, detail] = [kind, cause, value, detail].map(String::from);
+                let evidence = self.unclaimed.remove(id.unwrap_or_default()).unwrap_or_default();
+                let id = id.map(String::from);
+                self.incidents.push(Incident {
+                    id,
+                    kind,
+                    cause,
+                    value,
+                    detail,
+                    count: 1,
+                    evidence,
+                });
+            }
+            Record::Frame { id, .. }
+            | Record::Log { id, .. }
+            | Record::Output { id, .. }
+            | Record::Missing { id, .. }
+            | Record::Time { id, .. } => self.unclaimed.entry(id.into()).or_default().add(record),
+            Record::Libc { name, .. } => self.libc = name.into(),
             Record::Section { id, title, purpose } => self.sections.push(Section {
                 id: id.into(),
                 title: title.into(),
@@ -151,6 +187,8 @@ impl Run {
             Record::Tally(tally) => self.tally = Some(tally),
             Record::End { .. } => self.ended = true,
             Record::Measure { id, symbol, quantity, value, unit } => {
+                let measure = Measure { id, symbol, quantity, value, unit };
+                self.incidents.extend(self.fault_counters.advance(measure));
                 self.measures
                     .push(Packed::store(&mut self.text, [id, symbol, quantity, value, unit]));
             }
@@ -175,7 +213,7 @@ impl Run {
             call: Packed::store(&mut self.text, call),
             answer: Packed::store(&mut self.text, [""; 4]),
             line,
-            outcome: Outcome::Dangling,
+            outcome: CheckOutcome::Dangling,
             after_crash: self.crashed_in_process,
             superseded: false,
         });
@@ -186,13 +224,16 @@ impl Run {
         position
     }
 
-    fn settle(&mut self, line: u64, id: &str, outcome: Outcome, answer: [&str; 4]) {
+    fn settle(&mut self, line: u64, id: &str, outcome: CheckOutcome, answer: [&str; 4]) {
         let open = self.latest(id, self.len().wrapping_sub(1));
-        let open = open.filter(|&at| self.entries[at].outcome == Outcome::Dangling);
+        let open = open.filter(|&at| self.entries[at].outcome == CheckOutcome::Dangling);
         let position = open.unwrap_or_else(|| self.begin(line, [id, "", ""]));
         let entry = &mut self.entries[position];
         (entry.line, entry.outcome) = (line, outcome);
         entry.answer = Packed::store(&mut self.text, answer);
+        if let Some(evidence) = self.unclaimed.remove(id) {
+            self.evidence.insert(position, evidence);
+        }
     }
 
     fn key(&self, id: &str) -> u32 {
@@ -242,6 +283,9 @@ impl Run {
         let [word, value, detail, provenance] = entry.answer.load(&self.text);
         let (status, cause) =
             if outcome.has_result() { (word, "") } else { (outcome.as_str(), word) };
+        // A check that never returned has no record that could claim its evidence.
+        let unclaimed = || self.unclaimed.get(id).filter(|_| outcome == CheckOutcome::Dangling);
+        let evidence = self.evidence.get(&position).or_else(unclaimed).unwrap_or(Evidence::NONE);
         Check {
             id,
             library,
@@ -254,6 +298,7 @@ impl Run {
             provenance,
             line,
             after_crash,
+            evidence,
         }
     }
 
@@ -270,18 +315,11 @@ impl Run {
         })
     }
 
-    /// What happened outside any check, such as a stray thread's fault: a line for each kind, safe to print.
-    pub(crate) fn incidents(&self) -> impl Iterator<Item = String> {
-        // Each record holds the count so far in its process.
-        let mut highest = BTreeMap::new();
-        for measure in self.measures().filter(|measure| measure.id == crate::id::GUARD) {
-            let seen = (parse_value(measure.value).unwrap_or(0), measure.symbol);
-            let slot = highest.entry(measure.quantity).or_insert(seen);
-            *slot = seen.max(*slot);
-        }
+    /// Each incident as a line that is safe to print.
+    pub(crate) fn incident_lines(&self) -> impl Iterator<Item = String> {
         let line =
-            |(quantity, (count, cause))| format!("{} {count}: {}", Plain(quantity), Plain(cause));
-        highest.into_iter().map(line)
+            |it: &Incident| format!("{} {}: {}", Plain(&it.kind), it.count, Plain(&it.detail));
+        self.incidents.iter().map(line)
     }
 
     /// The check with this id; the worst, if the id is repeated.
@@ -311,7 +349,9 @@ impl Run {
 
     /// The check in which the run died, if it did die in one.
     pub fn died_in(&self) -> Option<Check<'_>> {
-        self.checks().next_back().filter(|check| !self.ended && check.outcome == Outcome::Dangling)
+        self.checks()
+            .next_back()
+            .filter(|check| !self.ended && check.outcome == CheckOutcome::Dangling)
     }
 
     /// How many of the announced checks the report does not mention.

@@ -10,7 +10,7 @@ mod verify;
 mod writer;
 
 use faultpad_report::read::Run;
-use faultpad_report::{Outcome, Tally};
+use faultpad_report::{CheckOutcome, Tally};
 
 /// A sound report of one section. Each check is `id status`, where the status may be `lost`.
 fn report(checks: &[&str]) -> String {
@@ -24,7 +24,7 @@ fn report(checks: &[&str]) -> String {
             "lost" => format!("OBS|lost|{id}|timeout||silent\n"),
             _ => format!("OBS|res|{id}|{status}|0x1|café|spec\n"),
         };
-        tally.record(Outcome::of_status(status));
+        tally.record(CheckOutcome::of_status(status));
     }
     let counts = tally.counts().map(|count| count.to_string()).join("|");
     text + &format!("OBS|sectiontally|s|{counts}\nOBS|tally|{counts}\nOBS|end|host\n")

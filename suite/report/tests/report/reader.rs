@@ -2,7 +2,7 @@ use std::num::NonZeroUsize;
 
 use faultpad_report::read::{Check, Damage, Error, Event, MAX_LINE, Run, Scanner};
 use faultpad_report::verify::verify;
-use faultpad_report::{Outcome, Tally};
+use faultpad_report::{CheckOutcome, Tally};
 
 use crate::{cut_at, read, report};
 
@@ -18,7 +18,7 @@ fn checks(run: &Run) -> Vec<Check<'_>> {
     run.checks().map(|check| Check { line: 0, ..check }).collect()
 }
 
-fn outcomes(run: &Run) -> Vec<(&str, Outcome)> {
+fn outcomes(run: &Run) -> Vec<(&str, CheckOutcome)> {
     run.checks().map(|check| (check.id, check.outcome)).collect()
 }
 
@@ -84,9 +84,9 @@ fn odd_results_are_kept_as_they_are() {
     let check = run.check(0);
     assert_eq!(
         (check.outcome, check.status, check.detail, check.provenance),
-        (Outcome::Unknown, "flaky", "caf\u{fffd}", "")
+        (CheckOutcome::Unknown, "flaky", "caf\u{fffd}", "")
     );
-    assert_eq!(run.check(1).outcome, Outcome::Unknown);
+    assert_eq!(run.check(1).outcome, CheckOutcome::Unknown);
 }
 
 #[test]
@@ -94,7 +94,7 @@ fn tries_are_matched_by_id() {
     let run = read(
         "OBS|try|s/a|l|f\nOBS|try|s/b|l|f\nOBS|try|s/c|l|f\nOBS|res|s/b|pass||\nOBS|res|s/d|skip||\n",
     );
-    use Outcome::{Dangling, Pass, Skip};
+    use CheckOutcome::{Dangling, Pass, Skip};
     assert_eq!(
         outcomes(&run),
         [("s/a", Dangling), ("s/b", Pass), ("s/c", Dangling), ("s/d", Skip)]
@@ -110,7 +110,7 @@ fn a_lost_line_feed_is_named_and_loses_no_whole_result() {
     ] {
         let run = read(format!("{line}\n"));
         assert_eq!(run.checks().map(|check| check.id).collect::<Vec<_>>(), expected, "{line}");
-        assert!(run.checks().all(|check| check.outcome != Outcome::Dangling), "{line}");
+        assert!(run.checks().all(|check| check.outcome != CheckOutcome::Dangling), "{line}");
         assert_eq!(run.damage, [(1, Damage::Joined)], "{line}");
     }
 }
@@ -118,7 +118,7 @@ fn a_lost_line_feed_is_named_and_loses_no_whole_result() {
 #[test]
 fn text_that_ends_like_a_marker_forges_no_record() {
     let run = read("OBS|try|s/a|libc|f\nOBS|measure|s/a|OBS|res|0x1|pass\nOBS|res|s/a|fail||\n");
-    assert_eq!(outcomes(&run), [("s/a", Outcome::Fail)]);
+    assert_eq!(outcomes(&run), [("s/a", CheckOutcome::Fail)]);
     assert_eq!(run.damage, []);
 }
 
@@ -126,10 +126,10 @@ fn text_that_ends_like_a_marker_forges_no_record() {
 fn a_torn_line_gives_only_what_is_certain() {
     for (tail, expected) in [
         ("OBS|try|s/b", None),
-        ("OBS|try|s/bc|li", Some(Outcome::Dangling)),
+        ("OBS|try|s/bc|li", Some(CheckOutcome::Dangling)),
         ("OBS|res|s/bc|pa", None),
         ("OBS|res|s/bc|pass|0x1", None),
-        ("OBS|res|s/bc|pass|0x12|det", Some(Outcome::Pass)),
+        ("OBS|res|s/bc|pass|0x12|det", Some(CheckOutcome::Pass)),
     ] {
         let run = read(format!("OBS|res|s/a|pass||\n{tail}"));
         assert_eq!(run.checks().nth(1).map(|check| check.outcome), expected, "{tail}");
@@ -153,11 +153,15 @@ fn runs_are_kept_apart_with_or_without_their_headers() {
     ] {
         let log = log.concat();
         let last = read(&log);
-        assert_eq!(outcomes(&last), [("s/a", Outcome::Fail), ("s/b", Outcome::Fail)], "{log}");
+        assert_eq!(
+            outcomes(&last),
+            [("s/a", CheckOutcome::Fail), ("s/b", CheckOutcome::Fail)],
+            "{log}"
+        );
         assert!(last.notes()[0].starts_with("the log holds 2 runs; this is run 2"));
         assert_eq!(
             Run::read(log.as_bytes(), NonZeroUsize::new(1)).unwrap().check(0).outcome,
-            Outcome::Pass
+            CheckOutcome::Pass
         );
         let error = Run::read(log.as_bytes(), NonZeroUsize::new(3)).unwrap_err();
         assert_eq!(error.to_string(), "there is no run 3: the log holds 2");
@@ -167,7 +171,7 @@ fn runs_are_kept_apart_with_or_without_their_headers() {
 #[test]
 fn a_repeated_id_counts_at_its_worst() {
     let run = read(report(&["s/a pass", "s/a crash", "s/a fail"]));
-    assert_eq!(run.find("s/a").unwrap().outcome, Outcome::Crash);
+    assert_eq!(run.find("s/a").unwrap().outcome, CheckOutcome::Crash);
     assert_eq!(run.notes()[0], "line 7: s/a is repeated; its worst outcome counts");
 }
 

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use faultpad_report::id::{self, Kind};
+use faultpad_report::id::{self, CheckKind};
 use faultpad_report::{
     IoSink, Loss, MAX_RECORD, Provenance, Sink, SinkError, Status, Tally, WriteError, Writer,
 };
@@ -169,14 +169,14 @@ fn malformed_ids_are_refused_with_the_reason() {
 
 #[test]
 fn expected_crashes_are_told_by_id() {
-    assert_eq!(Kind::of(id::SELF_TEST), Kind::SelfTest { number: None });
+    assert_eq!(CheckKind::of(id::SELF_TEST), CheckKind::SelfTest { number: None });
     assert_eq!(
-        Kind::of("000-boot/fault-guard-self-test/12-bus-error"),
-        Kind::SelfTest { number: Some(12) }
+        CheckKind::of("000-boot/fault-guard-self-test/12-bus-error"),
+        CheckKind::SelfTest { number: Some(12) }
     );
     assert_eq!(
-        Kind::of("s/sweep/memcpy/null/huge"),
-        Kind::Sweep { group: "s/sweep/memcpy", function: "memcpy", case: "null/huge" }
+        CheckKind::of("s/sweep/memcpy/null/huge"),
+        CheckKind::Sweep { group: "s/sweep/memcpy", function: "memcpy", case: "null/huge" }
     );
     for id in [
         "000-boot/fault-guard-self-tests",
@@ -185,6 +185,6 @@ fn expected_crashes_are_told_by_id() {
         "s/gc/sweep/f/x",
         "sweep/f/x",
     ] {
-        assert_eq!(Kind::of(id), Kind::Ordinary, "{id}");
+        assert_eq!(CheckKind::of(id), CheckKind::Ordinary, "{id}");
     }
 }

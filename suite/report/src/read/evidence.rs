@@ -1,0 +1,60 @@
+//! The records that say more about an outcome: its backtrace, log lines, output and time.
+
+use std::time::Duration;
+
+use super::Record;
+use crate::Frame;
+
+/// What the records before a `res`, `lost`, `retry` or `incident` add to it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "views", derive(serde::Serialize))]
+pub struct Evidence {
+    /// The backtrace, innermost frame first.
+    pub frames: Vec<Frame<String>>,
+    /// The emulator's log lines, oldest first.
+    pub log: Vec<String>,
+    /// The lines that the check printed.
+    pub output: Vec<String>,
+    /// The function whose absence explains the outcome.
+    pub missing: Option<MissingFunction>,
+    /// How long the check took, if the report says.
+    #[cfg_attr(feature = "views", serde(skip))]
+    pub time: Option<Duration>,
+}
+
+/// A function that the platform does not implement.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "views", derive(serde::Serialize))]
+pub struct MissingFunction {
+    /// The library that should export it.
+    pub library: String,
+    /// Its name.
+    pub symbol: String,
+    /// How that is known: a word of [`Absence`](crate::Absence).
+    pub basis: String,
+}
+
+impl Evidence {
+    pub(super) const NONE: &'static Self = &Self {
+        frames: Vec::new(),
+        log: Vec::new(),
+        output: Vec::new(),
+        missing: None,
+        time: None,
+    };
+
+    /// Takes in a record, if it is of a kind that belongs here.
+    pub(super) fn add(&mut self, record: &Record<'_>) {
+        match *record {
+            Record::Frame { frame, .. } => self.frames.push(frame.map(|&text| text.into())),
+            Record::Log { text, .. } => self.log.push(text.into()),
+            Record::Output { text, .. } => self.output.push(text.into()),
+            Record::Time { time, .. } => self.time = Some(time),
+            Record::Missing { library, symbol, basis, .. } => {
+                let [library, symbol, basis] = [library, symbol, basis].map(String::from);
+                self.missing = Some(MissingFunction { library, symbol, basis });
+            }
+            _ => {}
+        }
+    }
+}
