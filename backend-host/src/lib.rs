@@ -13,7 +13,6 @@
 #![cfg(target_os = "linux")]
 #![allow(unsafe_code)] // every module here is a translation of C calls
 
-mod abi;
 mod alternate_stack;
 mod context;
 mod entry;

@@ -7,24 +7,15 @@ use std::ptr::{self, NonNull};
 use std::sync::Once;
 use std::time::Duration;
 
-use faultpad_hal::abi::Abi;
 use faultpad_hal::{
     Access, Binding, Location, PlatformError, ProbePlatform, Symbol, ThreadEntry, WriteError,
     is_callable,
 };
 
-use crate::{Host, abi, last_error, modules};
+use crate::{Host, last_error, modules};
 
 // SAFETY: each method hands on what libc gave it.
 unsafe impl ProbePlatform for Host {
-    const ABI: Abi = abi::ABI;
-    const TARGET: &'static str = "host";
-    const CONTEXT: (&'static str, &'static str) = (
-        "host/na",
-        if cfg!(target_arch = "aarch64") { "Linux on AArch64" } else { "Linux on x86-64" },
-    );
-    const CHANNEL: &'static str = "host";
-
     fn write(bytes: &[u8]) -> Result<usize, WriteError> {
         // SAFETY: the pointer and the length describe `bytes`.
         let written =

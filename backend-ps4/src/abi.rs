@@ -1,139 +1,29 @@
-//! The console's values for the names that C headers define.
+//! The console's values for the names from C headers that the backend uses.
 //!
 //! They are FreeBSD 9's, and agree with shadPS4's libkernel wherever it defines them. OpenOrbis's
 //! headers are no guide, since several hold Linux's values.
 
-use faultpad_hal::abi::{Abi, Field};
+#![cfg_attr(not(faultpad_eboot), allow(dead_code))] // only an eboot opens files
+
+use core::ffi::c_int;
 
 pub const PAGE_SIZE: usize = 0x4000;
 
-pub const ABI: Abi = Abi {
-    E2BIG: 7,
-    EACCES: 13,
-    EAGAIN: 35,
-    EBADF: 9,
-    EBUSY: 16,
-    ECANCELED: 85,
-    ECHILD: 10,
-    EDEADLK: 11,
-    EDOM: 33,
-    EEXIST: 17,
-    EFAULT: 14,
-    EFBIG: 27,
-    EILSEQ: 86,
-    EINTR: 4,
-    EINVAL: 22,
-    EIO: 5,
-    EISDIR: 21,
-    ELOOP: 62,
-    EMFILE: 24,
-    EMLINK: 31,
-    ENAMETOOLONG: 63,
-    ENFILE: 23,
-    ENODEV: 19,
-    ENOENT: 2,
-    ENOEXEC: 8,
-    ENOLCK: 77,
-    ENOMEM: 12,
-    ENOSPC: 28,
-    ENOSYS: 78,
-    ENOTDIR: 20,
-    ENOTEMPTY: 66,
-    ENOTSUP: 45,
-    ENOTTY: 25,
-    ENXIO: 6,
-    EOVERFLOW: 84,
-    EPERM: 1,
-    EPIPE: 32,
-    ERANGE: 34,
-    EROFS: 30,
-    ESPIPE: 29,
-    ESRCH: 3,
-    ETIMEDOUT: 60,
-    EXDEV: 18,
-
-    _SC_PAGESIZE: 47,
-    CLOCK_MONOTONIC: 4,
-    CLOCK_REALTIME: 0,
-    CLOCK_THREAD_CPUTIME_ID: 14,
-
-    MAP_ANON: 0x1000,
-    MAP_FIXED: 0x10,
-    MAP_PRIVATE: 2,
-    MAP_SHARED: 1,
-    MS_SYNC: 0,
-    PROT_NONE: 0,
-    PROT_READ: 1,
-    PROT_WRITE: 2,
-
-    PTHREAD_BARRIER_SERIAL_THREAD: -1,
-    PTHREAD_CREATE_DETACHED: 1,
-    PTHREAD_CREATE_JOINABLE: 0,
-    PTHREAD_EXPLICIT_SCHED: 0,
-    PTHREAD_INHERIT_SCHED: 4,
-    PTHREAD_MUTEX_ERRORCHECK: 1,
-    PTHREAD_MUTEX_NORMAL: 3,
-    PTHREAD_MUTEX_RECURSIVE: 2,
-    PTHREAD_PRIO_INHERIT: 1,
-    PTHREAD_PRIO_NONE: 0,
-    PTHREAD_PROCESS_PRIVATE: 0,
-    SCHED_FIFO: 1,
-    SCHED_RR: 3,
-
-    SA_NODEFER: 0x10,
-    SA_ONSTACK: 1,
-    SA_RESETHAND: 4,
-    SA_SIGINFO: 0x40,
-    SIG_BLOCK: 1,
-    SIG_SETMASK: 3,
-    SIG_UNBLOCK: 2,
-    SIGKILL: 9,
-    SIGUSR1: 30,
-    SIGUSR2: 31,
-    SS_DISABLE: 4,
-
-    F_DUPFD: 0,
-    F_GETFD: 1,
-    F_GETFL: 3,
-    F_SETFD: 2,
-    F_SETFL: 4,
-    FD_CLOEXEC: 1,
-    O_ACCMODE: 3,
-    O_APPEND: 8,
-    O_CREAT: 0x200,
-    O_DIRECTORY: 0x20000,
-    O_EXCL: 0x800,
-    O_NONBLOCK: 4,
-    O_RDONLY: 0,
-    O_RDWR: 2,
-    O_TRUNC: 0x400,
-    O_WRONLY: 1,
-    POLLIN: 1,
-    S_IFDIR: 0o040000,
-    S_IFMT: 0o170000,
-    S_IFREG: 0o100000,
-    SEEK_CUR: 1,
-    SEEK_END: 2,
-    SEEK_SET: 0,
-
-    page_size: PAGE_SIZE,
-    smallest_page_size: PAGE_SIZE,
-    temporary_folder: c"/data",
-    temporary_folder_variable: None,
-    // libkernel exports `dlsym`, but no source says what it does there.
-    RTLD_DEFAULT: None,
-    futex: None,
-
-    st_mode: Field { offset: 8, size: 2 },
-    st_ino: Field { offset: 4, size: 4 },
-    st_size: Field { offset: 72, size: 8 },
-    d_reclen: Field { offset: 4, size: 2 },
-    d_name: 8,
-    sa_handler: Field { offset: 0, size: 8 },
-    sa_flags: Field { offset: 8, size: 4 },
-    sa_mask: 12,
-    si_signo: Field { offset: 0, size: 4 },
-    ss_sp: Field { offset: 0, size: 8 },
-    ss_size: Field { offset: 8, size: 8 },
-    ss_flags: Field { offset: 16, size: 4 },
-};
+pub const EINTR: c_int = 4;
+pub const ENOENT: c_int = 2;
+pub const MAP_ANON: c_int = 0x1000;
+pub const MAP_PRIVATE: c_int = 2;
+pub const PROT_NONE: c_int = 0;
+pub const PROT_READ: c_int = 1;
+pub const PROT_WRITE: c_int = 2;
+pub const SA_ONSTACK: c_int = 1;
+pub const SA_RESETHAND: c_int = 4;
+pub const SA_SIGINFO: c_int = 0x40;
+pub const SIG_BLOCK: c_int = 1;
+pub const SIG_SETMASK: c_int = 3;
+pub const SIG_UNBLOCK: c_int = 2;
+pub const SS_DISABLE: c_int = 4;
+pub const O_CREAT: c_int = 0x200;
+pub const O_RDONLY: c_int = 0;
+pub const O_TRUNC: c_int = 0x400;
+pub const O_WRONLY: c_int = 1;

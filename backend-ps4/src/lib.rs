@@ -35,10 +35,13 @@ mod previous;
 mod probe;
 mod registry;
 mod stray;
+mod symbol;
 mod sys;
 mod thread;
 mod trap;
 
+#[doc(hidden)]
+pub use faultpad_hal as hal;
 pub use import::{Lookup, bind_lookup};
 pub use libkernel::bind;
 pub use trap::Trap;

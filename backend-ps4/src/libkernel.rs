@@ -13,7 +13,7 @@ use crate::sys::{SigAction, SigSet, SigStack};
 macro_rules! functions {
     ($($visibility:vis $static:ident = $name:literal: $signature:ty;)*) => {$(
         $visibility static $static: $crate::import::Function<$signature> = {
-            let symbol = faultpad_hal::symbol!(import "libkernel", $name);
+            let symbol = $crate::import!("libkernel", $name);
             // SAFETY: every use of this macro gives libkernel's signature for the name.
             unsafe { $crate::import::Function::new(symbol) }
         };

@@ -6,7 +6,7 @@ use core::ffi::c_int;
 use core::sync::atomic::{AtomicI32, Ordering::Relaxed};
 use core::{array, ptr};
 
-use crate::abi::ABI;
+use crate::abi;
 use crate::import::Function;
 use crate::libkernel::{MaskFn, PTHREAD_SIGMASK, SIGPROCMASK, UNDERSCORE_SIGPROCMASK};
 use crate::sys::{SIGWINCH, SigSet};
@@ -25,7 +25,7 @@ impl Spelling {
 
     fn find(&self) -> bool {
         // shadPS4 0.18 gives `how` to Linux untranslated, where SIG_UNBLOCK's number replaces.
-        let hows = [ABI.SIG_SETMASK, ABI.SIG_UNBLOCK];
+        let hows = [abi::SIG_SETMASK, abi::SIG_UNBLOCK];
         let works = |function| {
             let how = hows.into_iter().find(|&how| replaces(function, how));
             how.inspect(|&how| self.replacing_how.store(how, Relaxed)).is_some()
@@ -49,7 +49,7 @@ pub fn resolve() {
 
 /// Flips a signal that does nothing by default, looks whether that took, and flips it back.
 fn replaces(function: MaskFn, how: c_int) -> bool {
-    let Some(before) = call(function, ABI.SIG_BLOCK, None) else { return false };
+    let Some(before) = call(function, abi::SIG_BLOCK, None) else { return false };
     let flipped = !before.contains(SIGWINCH);
     call(function, how, Some(&before.with(SIGWINCH, flipped))).is_some()
         && call(function, how, Some(&before)).is_some_and(|was| was.contains(SIGWINCH) == flipped)

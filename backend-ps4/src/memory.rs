@@ -7,19 +7,19 @@ use core::ptr::{self, NonNull};
 
 use faultpad_hal::{Access, PlatformError};
 
-use crate::abi::ABI;
+use crate::abi;
 use crate::libkernel::{MMAP, MPROTECT, MUNMAP, check};
 
 const fn protection(access: Access) -> c_int {
     match access {
-        Access::None => ABI.PROT_NONE,
-        Access::Read => ABI.PROT_READ,
-        Access::ReadWrite => ABI.PROT_READ | ABI.PROT_WRITE,
+        Access::None => abi::PROT_NONE,
+        Access::Read => abi::PROT_READ,
+        Access::ReadWrite => abi::PROT_READ | abi::PROT_WRITE,
     }
 }
 
 pub fn map(length: usize) -> Result<NonNull<u8>, PlatformError> {
-    let (protection, flags) = (protection(Access::ReadWrite), ABI.MAP_PRIVATE | ABI.MAP_ANON);
+    let (protection, flags) = (protection(Access::ReadWrite), abi::MAP_PRIVATE | abi::MAP_ANON);
     let mut start = ptr::null_mut();
     // SAFETY: an anonymous mapping with no fixed address replaces nothing.
     let status = MMAP.get().map(|mmap| unsafe {

@@ -7,7 +7,7 @@ use core::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
 use faultpad_hal::WriteError;
 
-use crate::abi::ABI;
+use crate::abi;
 use crate::libkernel::{functions, status_of};
 
 functions! {
@@ -17,7 +17,7 @@ functions! {
 
 const STANDARD_OUTPUT: c_int = 1;
 const NO_FILE: c_int = -1;
-const INTERRUPTED: c_int = status_of(ABI.EINTR);
+const INTERRUPTED: c_int = status_of(abi::EINTR);
 
 /// The descriptor that gets a copy of everything.
 pub static COPY: AtomicI32 = AtomicI32::new(NO_FILE);

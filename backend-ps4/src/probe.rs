@@ -7,12 +7,11 @@ use core::ptr::{self, NonNull};
 use core::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::AcqRel};
 use core::time::Duration;
 
-use faultpad_hal::abi::Abi;
 use faultpad_hal::{
     Access, Binding, Location, PlatformError, ProbePlatform, Symbol, ThreadEntry, WriteError,
 };
 
-use crate::abi::{ABI, PAGE_SIZE};
+use crate::abi::PAGE_SIZE;
 use crate::libkernel::{SIGALTSTACK, check, functions};
 use crate::{Ps4, image, import, memory, output};
 
@@ -57,12 +56,6 @@ unsafe fn detach_later(thread: Opaque) {
 
 // SAFETY: each method hands on what libkernel gave it, and takes a stub's zero for a failure.
 unsafe impl ProbePlatform for Ps4 {
-    const ABI: Abi = ABI;
-    const TARGET: &'static str = "module";
-    const CONTEXT: (&'static str, &'static str) =
-        ("eboot/ps4", "built as a PS4 eboot; a console and an emulator look alike from inside");
-    const CHANNEL: &'static str = "sceKernelWrite";
-
     fn write(bytes: &[u8]) -> Result<usize, WriteError> {
         output::write(bytes)
     }

@@ -10,7 +10,7 @@ use core::mem::offset_of;
 use faultpad_hal::Signal;
 use static_assertions::const_assert_eq;
 
-use crate::abi::ABI;
+use crate::abi;
 
 pub const fn number(signal: Signal) -> c_int {
     match signal {
@@ -28,7 +28,7 @@ pub const SIGWINCH: c_int = 28;
 pub const SIG_DFL: usize = 0;
 pub const SIG_IGN: usize = 1;
 
-pub const SS_DISABLE: c_int = ABI.SS_DISABLE;
+pub const SS_DISABLE: c_int = abi::SS_DISABLE;
 
 pub const SI_NOINFO: c_int = 0;
 /// Sent with `kill`. Every higher code is also sent by software.
@@ -47,9 +47,9 @@ bitflags::bitflags! {
     #[derive(Clone, Copy, Default)]
     #[repr(transparent)]
     pub struct ActionFlags: c_int {
-        const ONSTACK = ABI.SA_ONSTACK;
-        const RESETHAND = ABI.SA_RESETHAND;
-        const SIGINFO = ABI.SA_SIGINFO;
+        const ONSTACK = abi::SA_ONSTACK;
+        const RESETHAND = abi::SA_RESETHAND;
+        const SIGINFO = abi::SA_SIGINFO;
     }
 }
 

@@ -13,7 +13,6 @@
 
 #![no_std]
 
-pub mod abi;
 mod fault;
 pub mod jump;
 mod pad;

@@ -6,7 +6,6 @@ use core::ffi::{CStr, c_int, c_void};
 use core::ptr::NonNull;
 use core::time::Duration;
 
-use crate::abi::Abi;
 use crate::{FaultPlatform, PlatformError, Symbol};
 
 /// A platform that can run checks: output, a clock, threads, memory and functions by name.
@@ -20,19 +19,7 @@ use crate::{FaultPlatform, PlatformError, Symbol};
 /// The harness uses the memory that [`map`](Self::map) gives, writes through
 /// [`errno`](Self::errno) and calls what [`lookup`](Self::lookup) finds.
 pub unsafe trait ProbePlatform: FaultPlatform {
-    /// The platform's error numbers, flags and layouts.
-    const ABI: Abi;
-
-    /// The `build` record's target, such as `host`.
-    const TARGET: &'static str;
-
-    /// The `context` record's two fields: `<delivery>/<generation>`, and the basis for saying so.
-    const CONTEXT: (&'static str, &'static str);
-
-    /// The `end` record's name for what [`write`](Self::write) uses.
-    const CHANNEL: &'static str;
-
-    /// Writes some of `bytes` to the report stream, unbuffered, and says how many.
+    /// Writes some of `bytes` to standard output, unbuffered, and says how many.
     fn write(bytes: &[u8]) -> Result<usize, WriteError>;
 
     /// The time since some fixed moment. It never goes back, but on a stub it may stand still.

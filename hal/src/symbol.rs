@@ -80,15 +80,15 @@ impl Symbol {
 
 /// Makes a [`Symbol`].
 ///
-/// | Form | In an eboot | On the host |
-/// |---|---|---|
-/// | `import "libkernel", "sigaction"` | imported, else looked up | looked up |
-/// | `lookup "libkernel", "name"` | looked up, for names that a console may lack | looked up |
-/// | `linked "mylib", "parse"` | bound by the linker | bound by the linker |
+/// | Form | The function is |
+/// |---|---|
+/// | `lookup "libkernel", "name"` | looked up by name |
+/// | `import "libkernel", "name", "link name"` | bound by the loader under that link name, or else looked up |
+/// | `linked "mylib", "parse"` | bound by the linker |
 #[macro_export]
 macro_rules! symbol {
-    (import $library:expr, $name:expr) => {
-        $crate::symbol!(@new $library, $name, Platform, $crate::import_slot!($library, $name))
+    (import $library:expr, $name:expr, $link_name:expr) => {
+        $crate::symbol!(@new $library, $name, Platform, $crate::symbol!(@address $link_name))
     };
     (lookup $library:expr, $name:expr) => {
         $crate::symbol!(@new $library, $name, Platform, ::core::ptr::null())
@@ -107,23 +107,4 @@ macro_rules! symbol {
         }
         function as *const ()
     }};
-}
-
-// The packer reads the library from this name, which cannot clash with the eboot's own `strlen`.
-#[cfg(faultpad_eboot)]
-#[doc(hidden)]
-#[macro_export]
-macro_rules! import_slot {
-    ($library:expr, $name:expr) => {
-        $crate::symbol!(@address concat!("__ps4_import.", $library, ".", $name))
-    };
-}
-
-#[cfg(not(faultpad_eboot))]
-#[doc(hidden)]
-#[macro_export]
-macro_rules! import_slot {
-    ($library:expr, $name:expr) => {
-        ::core::ptr::null()
-    };
 }

@@ -11,9 +11,9 @@ use core::ptr;
 use core::sync::atomic::Ordering::Relaxed;
 use core::time::Duration;
 
-use faultpad_hal::{ProbePlatform, Symbol, WriteError, symbol};
+use faultpad_hal::{ProbePlatform, Symbol, WriteError};
 
-use crate::abi::ABI;
+use crate::abi;
 use crate::libkernel::{THREAD_SELF, functions};
 use crate::{Ps4, action, output, thread};
 pub use options::{Arguments, Words};
@@ -28,7 +28,7 @@ functions! {
     EXIT = "_exit": extern "C" fn(c_int);
 }
 
-static LOAD_EXEC: Symbol = symbol!(import "libSceSystemService", "sceSystemServiceLoadExec");
+static LOAD_EXEC: Symbol = crate::import!("libSceSystemService", "sceSystemServiceLoadExec");
 
 /// The exit status of a program that could not run.
 const CANNOT_RUN: u8 = 2;
@@ -63,7 +63,9 @@ pub unsafe extern "C" fn enter() -> ! {
 /// `arguments` is what the loader passed, and this is called once.
 pub unsafe fn run(arguments: *const Arguments, main: impl FnOnce(Words) -> u8) -> ! {
     thread::MAIN_THREAD.store(THREAD_SELF.get().map_or(0, |thread_self| thread_self()), Relaxed);
-    if let Ok(file) = open(c"/data/faultpad-report.txt", ABI.O_WRONLY | ABI.O_CREAT | ABI.O_TRUNC) {
+    if let Ok(file) =
+        open(c"/data/faultpad-report.txt", abi::O_WRONLY | abi::O_CREAT | abi::O_TRUNC)
+    {
         output::COPY.store(file, Relaxed);
     }
     // SAFETY: the caller's promise.

@@ -6,7 +6,7 @@ use core::{fmt, slice};
 use faultpad_hal::PlatformError;
 
 use super::open;
-use crate::abi::{ABI, PAGE_SIZE};
+use crate::abi::{self, PAGE_SIZE};
 use crate::arguments::{self, EXPANSION};
 use crate::libkernel::{functions, status_of};
 use crate::memory;
@@ -18,7 +18,7 @@ functions! {
 
 /// Room for some 100,000 check ids.
 const LARGEST_FILE: usize = 4 << 20;
-const NO_SUCH_FILE: c_int = status_of(ABI.ENOENT);
+const NO_SUCH_FILE: c_int = status_of(abi::ENOENT);
 
 /// What `rdi` points at on entry.
 #[repr(C)]
@@ -68,7 +68,7 @@ fn text(argument: *const c_char) -> Option<&'static str> {
 }
 
 fn read_file() -> Result<&'static str, PlatformError> {
-    let file = match open(c"/app0/faultpad.args", ABI.O_RDONLY) {
+    let file = match open(c"/app0/faultpad.args", abi::O_RDONLY) {
         Ok(file) => file,
         Err(0 | NO_SUCH_FILE) => return Ok(""),
         Err(code) => return Err(PlatformError::with_code("sceKernelOpen failed", code)),

@@ -1,9 +1,8 @@
 //! What every later result rests on: the report stream, the callable test and the guard.
 
-use faultpad_harness::Provenance::Assumed;
-use faultpad_harness::faultpad::{self, Platform};
-use faultpad_harness::hal::{Access, ProbePlatform, is_callable};
-use faultpad_harness::{ABI, Check, Mapping, OWN_CODE, PATIENCE, Section, Signal, peek};
+use faultpad_core::Provenance::Assumed;
+use faultpad_core::hal::{Access, is_callable};
+use faultpad_core::{ABI, Check, Mapping, OWN_CODE, PATIENCE, Section, Signal, peek, platform};
 
 pub static SECTION: Section =
     Section::new("000-boot", "Boot and report stream", "What every later result rests on", CHECKS);
@@ -13,7 +12,7 @@ const CHECKS: &[Check] = unsafe {
     &[
         Check::new("report-stream-takes-writes", &OWN_CODE, Assumed, |probe| {
             // The write is empty, since any byte would land in the report.
-            probe.equal("an empty write", Platform::write(b""), Ok(0))
+            probe.equal("an empty write", platform::write(b""), Ok(0))
         }),
         Check::new("callable-test-refuses-placeholders", &OWN_CODE, Assumed, |probe| {
             for placeholder in [0, 2, 0xFFF, 0xEFFF_FFFE_0000_0007, usize::MAX] {
@@ -35,7 +34,7 @@ const CHECKS: &[Check] = unsafe {
                 .and_then(|mut page| page.protect(0..ABI.page_size, Access::None).map(|()| page));
             let fence = fence.or_else(|error| probe.fail(error))?;
             let start = fence.start().expose_provenance().get();
-            let fault = faultpad::catch(|| peek(start + 8)).err();
+            let fault = faultpad_core::catch(|| peek(start + 8)).err();
             let signal = fault.map(|fault| fault.signal());
             let is_memory_fault = matches!(signal, Some(Signal::Segv | Signal::Bus));
             probe.expect(is_memory_fault, "reading the page", "SIGSEGV or SIGBUS", signal)?;

@@ -1,12 +1,11 @@
 //! Conformance checks for libc and the PS4's libkernel, each written once for both.
 //!
 //! ```
-//! let status = faultpad_harness::run_words(&faultpad_checks::SUITE, ["000-boot/"].into_iter());
+//! let status = faultpad_core::run_words(&faultpad_checks::SUITE, ["000-boot/"].into_iter());
 //! assert_eq!(status, 0);
 //! ```
 
 #![no_std]
-#![cfg(any(feature = "host", feature = "ps4"))]
 #![allow(unsafe_code)] // every check is a call into C
 
 mod boot;
@@ -14,7 +13,7 @@ mod kernel;
 mod runtime;
 mod shown;
 
-use faultpad_harness::Suite;
+use faultpad_core::Suite;
 
 /// The built-in suite, from the base of the platform upward.
 pub static SUITE: Suite = Suite::new(

@@ -3,7 +3,7 @@
 use core::ffi::c_int;
 use core::fmt;
 
-use faultpad_harness::{ABI, Observed};
+use faultpad_core::{ABI, Observed};
 
 /// Bytes that are shown as a string.
 #[derive(PartialEq)]

@@ -54,8 +54,8 @@ fn say(name: &str, value: impl Display) {
 /// The platform's function of this name.
 macro_rules! import {
     ($name:literal: $signature:ty) => {{
-        use faultpad::hal::{ProbePlatform, Symbol, symbol};
-    static SYMBOL: Symbol = symbol!(import "libkernel", $name);
+        use faultpad::hal::{ProbePlatform, Symbol};
+        static SYMBOL: Symbol = faultpad_ps4::import!("libkernel", $name);
         let address = faultpad_ps4::Ps4::lookup(&SYMBOL).expect($name);
         // SAFETY: every use gives libkernel's signature for the name.
         unsafe { core::mem::transmute::<usize, $signature>(address) }

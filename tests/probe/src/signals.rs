@@ -4,6 +4,7 @@ use core::ffi::c_int;
 use core::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use faultpad::hal::{Access, FaultPlatform, ProbePlatform};
+use faultpad_core::abi::Abi;
 use faultpad_ps4::Ps4;
 
 use crate::{GUARD, catch, faults, import, install, say};
@@ -46,7 +47,7 @@ pub fn unguarded(way: usize) {
 
 /// A program that has a handler of its own, which mends a page and returns.
 pub fn own_handler(_: usize) {
-    const PAGE: usize = Ps4::ABI.page_size;
+    const PAGE: usize = Abi::PS4.page_size;
     static ADDRESS: AtomicUsize = AtomicUsize::new(0);
     static MENDED: AtomicUsize = AtomicUsize::new(0);
 
@@ -77,21 +78,21 @@ pub fn own_handler(_: usize) {
 
 /// A program whose handler logs a crash and returns, relying on SA_RESETHAND to end the process.
 pub fn one_shot_handler(_: usize) {
-    const SIGUSR1_BIT: u32 = 1 << (Ps4::ABI.SIGUSR1 - 1);
+    const SIGUSR1_BIT: u32 = 1 << (Abi::PS4.SIGUSR1 - 1);
     static RUNS: AtomicUsize = AtomicUsize::new(0);
 
     extern "C" fn log(_signal: c_int) {
         assert_eq!(RUNS.fetch_add(1, SeqCst), 0, "the handler ran again");
         let mut mask = [0; 4];
         import!("pthread_sigmask": extern "C" fn(c_int, usize, &mut [u32; 4]) -> c_int)(
-            Ps4::ABI.SIG_BLOCK,
+            Abi::PS4.SIG_BLOCK,
             0,
             &mut mask,
         );
         say("blocks-its-mask", mask[0] & SIGUSR1_BIT != 0);
     }
 
-    let flags_and_mask = Ps4::ABI.SA_RESETHAND as usize | (SIGUSR1_BIT as usize) << 32;
+    let flags_and_mask = Abi::PS4.SA_RESETHAND as usize | (SIGUSR1_BIT as usize) << 32;
     set_fault_action([log as *const () as usize, flags_and_mask, 0, 0]);
     install();
     faults::read(0);

@@ -1,6 +1,6 @@
 //! Thread attributes, and the stacks that they ask for.
 
-use super::memory::{PAGE, READ_WRITE, pages};
+use super::memory::{PAGE, pages, read_write};
 use super::support::*;
 use super::thread::{JOINS, Thread, join, parked, pthread_join, spawn, wait_at};
 
@@ -108,14 +108,14 @@ const CHECKS: &[Check] = unsafe {
     ]
 };
 
-const OTHER_QUERY: &[&faultpad_harness::Subject] = &[pthread_getattr_np.subject()];
+const OTHER_QUERY: &[&faultpad_core::Subject] = &[pthread_getattr_np.subject()];
 
 fn attributes(probe: &Scene<'_>) -> Outcome<&'static Opaque> {
     initialised(probe, &pthread_attr_init, &pthread_attr_destroy)
 }
 
 fn with_own_stack(probe: &Scene<'_>) -> Outcome<(&'static Opaque, usize)> {
-    let (attributes, start) = (attributes(probe)?, pages(probe, STACK_SIZE / PAGE, READ_WRITE)?);
+    let (attributes, start) = (attributes(probe)?, pages(probe, STACK_SIZE / PAGE, read_write())?);
     // SAFETY: the pages are the check's own.
     unsafe { must!(probe, pthread_attr_setstack(attributes, start, STACK_SIZE)) };
     Ok((attributes, start))

@@ -1,9 +1,9 @@
 //! Condition variables.
 
-use faultpad_harness::Worker;
+use faultpad_core::Worker;
 
 use super::mutex::{
-    ERROR_CHECKING, holding, mutex, pthread_mutex_lock, pthread_mutex_trylock, pthread_mutex_unlock,
+    holding, mutex, pthread_mutex_lock, pthread_mutex_trylock, pthread_mutex_unlock,
 };
 use super::support::*;
 use super::time::{now, times_out};
@@ -62,7 +62,10 @@ const CHECKS: &[Check] = unsafe {
             waited.and_then(|()| probe.released("the wait", &waiter, 0))
         }),
         check("wait-refuses-a-mutex-that-is-not-held", &pthread_cond_wait, Spec, |probe| {
-            let status = pthread_cond_wait(condition(probe, None)?, mutex(probe, ERROR_CHECKING)?);
+            let status = pthread_cond_wait(
+                condition(probe, None)?,
+                mutex(probe, ABI.PTHREAD_MUTEX_ERRORCHECK)?,
+            );
             probe.status("the wait", status, ABI.EPERM)
         }),
         check("timed-wait-times-out", &pthread_cond_timedwait, Spec, |probe| {
@@ -76,7 +79,7 @@ const CHECKS: &[Check] = unsafe {
         }),
         check("timeout-leaves-the-mutex-held", &pthread_cond_timedwait, Spec, |probe| {
             let condition = condition(probe, None)?;
-            holding(probe, ERROR_CHECKING, |mutex| {
+            holding(probe, ABI.PTHREAD_MUTEX_ERRORCHECK, |mutex| {
                 let status = pthread_cond_timedwait(condition, mutex, &Timespec::LONG_AGO);
                 probe.status("a wait until 1970", status, ABI.ETIMEDOUT)?;
                 let tried =
@@ -86,7 +89,7 @@ const CHECKS: &[Check] = unsafe {
         }),
         check("timed-wait-refuses-a-malformed-time", &pthread_cond_timedwait, Spec, |probe| {
             let condition = condition(probe, None)?;
-            holding(probe, ERROR_CHECKING, |mutex| {
+            holding(probe, ABI.PTHREAD_MUTEX_ERRORCHECK, |mutex| {
                 let status = pthread_cond_timedwait(condition, mutex, &Timespec::MALFORMED);
                 probe.status("the timed wait", status, ABI.EINVAL)
             })
@@ -122,7 +125,7 @@ fn condition(probe: &Scene<'_>, attributes: Option<&Opaque>) -> Outcome<&'static
 }
 
 fn runs_out(probe: &Scene<'_>, condition: &Opaque, clock: c_int) -> Outcome {
-    holding(probe, ERROR_CHECKING, |mutex| {
+    holding(probe, ABI.PTHREAD_MUTEX_ERRORCHECK, |mutex| {
         times_out(probe, clock, |end| {
             // SAFETY: both objects are initialised, and this thread holds the mutex.
             let wait = |_| unsafe { pthread_cond_timedwait(condition, mutex, &end) };
@@ -141,7 +144,11 @@ struct Room {
 
 impl Room {
     fn new(probe: &Scene<'_>, condition: &'static Opaque) -> Outcome<Self> {
-        Ok(Self { condition, mutex: mutex(probe, ERROR_CHECKING)?, is_open: counter() })
+        Ok(Self {
+            condition,
+            mutex: mutex(probe, ABI.PTHREAD_MUTEX_ERRORCHECK)?,
+            is_open: counter(),
+        })
     }
 
     /// Starts a waiter, and returns once it is inside its wait.

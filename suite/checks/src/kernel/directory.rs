@@ -127,8 +127,8 @@ fn count_names(probe: &Scene<'_>, folder: Path, names: [&CStr; 2]) -> Outcome<[u
     let (mut records, mut counts) = (&buffer[..length as usize], [0; 2]);
     while !records.is_empty() {
         let length = field_in(records, ABI.d_reclen).unwrap_or(0);
-        probe.within("a record's length", length, ABI.d_name + 1..=records.len())?;
-        let name = CStr::from_bytes_until_nul(&records[ABI.d_name..length]).ok();
+        probe.within("a record's length", length, ABI.d_name.offset + 1..=records.len())?;
+        let name = CStr::from_bytes_until_nul(&records[ABI.d_name.offset..length]).ok();
         if let Some(index) = names.iter().position(|&wanted| name == Some(wanted)) {
             counts[index] += 1;
         }

@@ -1,7 +1,7 @@
 //! The three ways of reporting an error: -1 and `errno`, a returned number, and `0x8002…`.
 
 use super::mask::sigprocmask;
-use super::mutex::{ERROR_CHECKING, mutex, pthread_mutex_unlock};
+use super::mutex::{mutex, pthread_mutex_unlock};
 use super::scratch::{Path, Scratch, close, lseek, read, write};
 use super::support::*;
 use super::thread::wait_at;
@@ -54,7 +54,7 @@ const CHECKS: &[Check] = unsafe {
         })
         .needs(SETS_ERRNO),
         check("thread-calls-return-the-number", &pthread_mutex_unlock, Derived, |probe| {
-            let mutex = mutex(probe, ERROR_CHECKING)?;
+            let mutex = mutex(probe, ABI.PTHREAD_MUTEX_ERRORCHECK)?;
             probe.set_errno(0);
             probe.status("unlocking a free mutex", pthread_mutex_unlock(mutex), ABI.EPERM)?;
             probe.differs("errno", probe.errno(), ABI.EPERM)

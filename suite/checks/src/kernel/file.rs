@@ -1,6 +1,6 @@
 //! Opening, reading, writing and mapping regular files.
 
-use super::memory::{PAGE, READ_WRITE, map, mmap};
+use super::memory::{PAGE, map, mmap, read_write};
 use super::scratch::{Descriptor, Scratch, holds, lseek, open, opened, read, reads, stat, write};
 use super::support::*;
 
@@ -162,19 +162,19 @@ const CHECKS: &[Check] = unsafe {
         }),
         check("private-mapping-keeps-stores-from-the-file", &mmap, Spec, |probe| {
             let (file, _) = opened(probe, b"ab", ABI.O_RDWR)?;
-            poke(map(probe, PAGE, READ_WRITE, ABI.MAP_PRIVATE, file.number, 0)?, b'X');
+            poke(map(probe, PAGE, read_write(), ABI.MAP_PRIVATE, file.number, 0)?, b'X');
             file.yields(b"ab")
         }),
         check("shared-mapping-passes-stores-to-the-file", &mmap, Spec, |probe| {
             let (file, _) = opened(probe, b"ab", ABI.O_RDWR)?;
-            let start = map(probe, PAGE, READ_WRITE, ABI.MAP_SHARED, file.number, 0)?;
+            let start = map(probe, PAGE, read_write(), ABI.MAP_SHARED, file.number, 0)?;
             poke(start, b'X');
             must!(probe, msync(start, PAGE, ABI.MS_SYNC));
             file.yields(b"Xb")
         }),
         check("read-only-file-refuses-a-writable-share", &mmap, Spec, |probe| {
             let (file, _) = opened(probe, b"ab", ABI.O_RDONLY)?;
-            let call = || mmap(0, PAGE, READ_WRITE, ABI.MAP_SHARED, file.number, 0);
+            let call = || mmap(0, PAGE, read_write(), ABI.MAP_SHARED, file.number, 0);
             probe.refuses("mmap", ABI.EACCES, call)
         }),
     ]

@@ -3,8 +3,8 @@
 
 use core::sync::atomic::AtomicU64;
 
-use faultpad_harness::Subject;
-use faultpad_harness::hal::abi::FutexCall;
+use faultpad_core::Subject;
+use faultpad_core::abi::FutexCall;
 
 use super::support::*;
 

@@ -1,7 +1,7 @@
 //! Finding a function by name: `sceKernelDlsym` in each loaded module, or else `dlsym`.
 
-use faultpad_harness::Subject;
-use faultpad_harness::hal::is_callable;
+use faultpad_core::Subject;
+use faultpad_core::hal::is_callable;
 
 use super::process::getpid;
 use super::scratch::{Path, Scratch};

@@ -1,6 +1,6 @@
 //! Signal sets and masks. A mask ends with its check's thread, so none is put back.
 
-use super::signal::{DELIVERIES, DELIVERS, USR1, USR2, action, handle, pthread_kill, see_number};
+use super::signal::{DELIVERIES, DELIVERS, action, handle, pthread_kill, see_number};
 use super::support::*;
 use super::thread::pthread_self;
 
@@ -38,72 +38,77 @@ const CHECKS: &[Check] = unsafe {
             probe.equal("a signal that it lacks", (1..32).find(|&signal| !has(set, signal)), None)
         }),
         check("emptied-set-has-none", &sigemptyset, Spec, |probe| {
-            let set = signal_set(probe, &[1, USR1, USR2])?;
+            let set = signal_set(probe, &[1, ABI.SIGUSR1, ABI.SIGUSR2])?;
             must!(probe, sigemptyset(set));
             probe.equal("a signal that it has", (1..32).find(|&signal| has(set, signal)), None)
         }),
         check("add-adds-one-signal", &sigaddset, Spec, |probe| {
-            let set = signal_set(probe, &[USR1])?;
+            let set = signal_set(probe, &[ABI.SIGUSR1])?;
             probe.equal("its signals", (1..32).filter(|&signal| has(set, signal)).count(), 1)
         }),
         check("delete-removes-one-signal", &sigdelset, Spec, |probe| {
-            let set = signal_set(probe, &[USR1, USR2])?;
-            must!(probe, sigdelset(set, USR1));
+            let set = signal_set(probe, &[ABI.SIGUSR1, ABI.SIGUSR2])?;
+            must!(probe, sigdelset(set, ABI.SIGUSR1));
             has_users(probe, "the set", set, [false, true])
         }),
         check("add-refuses-an-unknown-signal", &sigaddset, Derived, |probe| {
             probe.refuses("signal 1000", ABI.EINVAL, || sigaddset(opaque(), 1000))
         }),
         check("block-adds-to-the-mask", &pthread_sigmask, Spec, |probe| {
-            change(probe, ABI.SIG_BLOCK, &[USR1])?;
-            change(probe, ABI.SIG_BLOCK, &[USR2])?;
+            change(probe, ABI.SIG_BLOCK, &[ABI.SIGUSR1])?;
+            change(probe, ABI.SIG_BLOCK, &[ABI.SIGUSR2])?;
             has_users(probe, "the mask", &blocked_now(), [true, true])
         }),
         check("unblock-takes-from-the-mask", &pthread_sigmask, Spec, |probe| {
-            change(probe, ABI.SIG_SETMASK, &[USR1, USR2])?;
-            change(probe, ABI.SIG_UNBLOCK, &[USR1])?;
+            change(probe, ABI.SIG_SETMASK, &[ABI.SIGUSR1, ABI.SIGUSR2])?;
+            change(probe, ABI.SIG_UNBLOCK, &[ABI.SIGUSR1])?;
             has_users(probe, "the mask", &blocked_now(), [false, true])
         }),
         check("setmask-replaces-the-mask", &pthread_sigmask, Spec, |probe| {
-            change(probe, ABI.SIG_BLOCK, &[USR1])?;
-            change(probe, ABI.SIG_SETMASK, &[USR2])?;
+            change(probe, ABI.SIG_BLOCK, &[ABI.SIGUSR1])?;
+            change(probe, ABI.SIG_SETMASK, &[ABI.SIGUSR2])?;
             has_users(probe, "the mask", &blocked_now(), [false, true])
         }),
         check("change-gives-the-old-mask", &pthread_sigmask, Spec, |probe| {
-            change(probe, ABI.SIG_SETMASK, &[USR1])?;
-            has_users(probe, "the old mask", change(probe, ABI.SIG_BLOCK, &[USR2])?, [true, false])
+            change(probe, ABI.SIG_SETMASK, &[ABI.SIGUSR1])?;
+            has_users(
+                probe,
+                "the old mask",
+                change(probe, ABI.SIG_BLOCK, &[ABI.SIGUSR2])?,
+                [true, false],
+            )
         }),
         check("unknown-change-is-refused", &pthread_sigmask, Spec, |probe| {
             probe.status("a how of 99", pthread_sigmask(99, Some(opaque()), None), ABI.EINVAL)
         }),
         check("sigkill-cannot-be-blocked", &pthread_sigmask, Spec, |probe| {
-            change(probe, ABI.SIG_BLOCK, &[ABI.SIGKILL, USR1])?;
-            let blocked = [ABI.SIGKILL, USR1].map(|signal| has(&blocked_now(), signal));
+            change(probe, ABI.SIG_BLOCK, &[ABI.SIGKILL, ABI.SIGUSR1])?;
+            let blocked = [ABI.SIGKILL, ABI.SIGUSR1].map(|signal| has(&blocked_now(), signal));
             probe.equal("SIGKILL and SIGUSR1 are blocked", blocked, [false, true])
         })
         .needs(BLOCKS),
         check("mask-is-per-thread", &pthread_sigmask, Spec, |probe| {
-            change(probe, ABI.SIG_SETMASK, &[USR1])?;
-            let set = signal_set(probe, &[USR2])?;
+            change(probe, ABI.SIG_SETMASK, &[ABI.SIGUSR1])?;
+            let set = signal_set(probe, &[ABI.SIGUSR2])?;
             probe.elsewhere(|| pthread_sigmask(ABI.SIG_SETMASK, Some(set), None))?;
             has_users(probe, "this thread's mask", &blocked_now(), [true, false])
         })
         .needs(BLOCKS),
         check("new-thread-inherits-the-mask", &pthread_sigmask, Spec, |probe| {
-            change(probe, ABI.SIG_SETMASK, &[USR2])?;
+            change(probe, ABI.SIG_SETMASK, &[ABI.SIGUSR2])?;
             has_users(probe, "its mask", probe.elsewhere(|| lasting(blocked_now()))?, [false, true])
         })
         .needs(BLOCKS),
         // POSIX leaves it open in a process with threads.
         check("sigprocmask-sets-the-threads-mask", &sigprocmask, Derived, |probe| {
-            let (set, mask) = (signal_set(probe, &[USR2])?, opaque());
+            let (set, mask) = (signal_set(probe, &[ABI.SIGUSR2])?, opaque());
             must!(probe, sigprocmask(ABI.SIG_SETMASK, Some(set), None));
             must!(probe, sigprocmask(ABI.SIG_BLOCK, None, Some(mask)));
             has_users(probe, "the mask", mask, [false, true])
         }),
         check("blocked-signal-waits-for-unblock", &pthread_sigmask, Spec, |probe| {
             hold_back(probe)?;
-            change(probe, ABI.SIG_UNBLOCK, &[USR1])?;
+            change(probe, ABI.SIG_UNBLOCK, &[ABI.SIGUSR1])?;
             probe.equal("the handler's runs, once it is unblocked", DELIVERIES.load(SeqCst), 1)
         })
         .needs(DELIVERS),
@@ -116,10 +121,10 @@ const CHECKS: &[Check] = unsafe {
         .needs(HOLDS_BACK),
         check("sigwait-takes-a-pending-signal", &sigwait, Spec, |probe| {
             hold_back(probe)?;
-            let (set, mut signal) = (signal_set(probe, &[USR1])?, 0);
+            let (set, mut signal) = (signal_set(probe, &[ABI.SIGUSR1])?, 0);
             must!(probe, sigwait(set, &mut signal));
-            probe.equal("the signal", signal, USR1)?;
-            change(probe, ABI.SIG_UNBLOCK, &[USR1])?;
+            probe.equal("the signal", signal, ABI.SIGUSR1)?;
+            change(probe, ABI.SIG_UNBLOCK, &[ABI.SIGUSR1])?;
             probe.equal("the handler's runs", DELIVERIES.load(SeqCst), 0)
         })
         .needs(HOLDS_BACK),
@@ -127,7 +132,7 @@ const CHECKS: &[Check] = unsafe {
             hold_back(probe)?;
             probe.refuses("sigsuspend", ABI.EINTR, || sigsuspend(opaque()))?;
             probe.equal("the handler's runs", DELIVERIES.load(SeqCst), 1)?;
-            probe.equal("the signal is blocked again", has(&blocked_now(), USR1), true)
+            probe.equal("the signal is blocked again", has(&blocked_now(), ABI.SIGUSR1), true)
         })
         .needs(HOLDS_BACK),
     ]
@@ -157,7 +162,7 @@ pub fn blocked_now() -> Opaque {
 }
 
 fn has_users(probe: &Scene<'_>, what: &str, set: &Opaque, wanted: [bool; 2]) -> Outcome {
-    let seen = [has(set, USR1), has(set, USR2)];
+    let seen = [has(set, ABI.SIGUSR1), has(set, ABI.SIGUSR2)];
     probe.equal(format_args!("{what} has SIGUSR1 and SIGUSR2"), seen, wanted)
 }
 
@@ -171,9 +176,9 @@ fn change(probe: &Scene<'_>, how: c_int, signals: &[c_int]) -> Outcome<&'static 
 
 /// Leaves `SIGUSR1` blocked and pending, with a handler.
 fn hold_back(probe: &Scene<'_>) -> Outcome {
-    handle(probe, USR1, action(see_number, 0))?;
-    change(probe, ABI.SIG_BLOCK, &[USR1])?;
+    handle(probe, ABI.SIGUSR1, action(see_number, 0))?;
+    change(probe, ABI.SIG_BLOCK, &[ABI.SIGUSR1])?;
     // SAFETY: the signal has a handler.
-    unsafe { must!(probe, pthread_kill(pthread_self(), USR1)) };
+    unsafe { must!(probe, pthread_kill(pthread_self(), ABI.SIGUSR1)) };
     probe.equal("the handler's runs, while it is blocked", DELIVERIES.load(SeqCst), 0)
 }

@@ -12,9 +12,15 @@ functions! {
     }
 }
 
-pub const PAGE: usize = ABI.page_size;
-pub const READ_WRITE: c_int = ABI.PROT_READ | ABI.PROT_WRITE;
-const ANONYMOUS: c_int = ABI.MAP_PRIVATE | ABI.MAP_ANON;
+pub const PAGE: usize = LARGEST_PAGE_SIZE;
+
+pub fn read_write() -> c_int {
+    ABI.PROT_READ | ABI.PROT_WRITE
+}
+
+fn anonymous() -> c_int {
+    ABI.MAP_PRIVATE | ABI.MAP_ANON
+}
 
 pub static SECTION: Section =
     Section::new("020-memory", "Memory mapping", "Pages appear, protect and go away", CHECKS);
@@ -23,14 +29,14 @@ pub static SECTION: Section =
 const CHECKS: &[Check] = unsafe {
     &[
         check("anonymous-pages-are-zeroed", &mmap, Spec, |probe| {
-            is_zeroed(probe, pages(probe, 2, READ_WRITE)?, 2 * PAGE)
+            is_zeroed(probe, pages(probe, 2, read_write())?, 2 * PAGE)
         }),
         check("anonymous-pages-keep-what-is-written", &mmap, Spec, |probe| {
-            keeps_writes(probe, pages(probe, 4, READ_WRITE)?, 4 * PAGE)
+            keeps_writes(probe, pages(probe, 4, read_write())?, 4 * PAGE)
         }),
         check("mappings-start-on-a-page", &mmap, Spec, |probe| {
             for _ in 0..8 {
-                let start = map(probe, 100, READ_WRITE, ANONYMOUS, -1, 0)?;
+                let start = map(probe, 100, read_write(), anonymous(), -1, 0)?;
                 probe.equal("it is aligned", start.is_multiple_of(ABI.smallest_page_size), true)?;
             }
             Ok(())
@@ -38,27 +44,27 @@ const CHECKS: &[Check] = unsafe {
         check("length-is-rounded-up-to-a-page", &mmap, Spec, |probe| {
             keeps_writes(
                 probe,
-                map(probe, 1, READ_WRITE, ANONYMOUS, -1, 0)?,
+                map(probe, 1, read_write(), anonymous(), -1, 0)?,
                 ABI.smallest_page_size,
             )
         }),
         check("hint-never-replaces-a-mapping", &mmap, Spec, |probe| {
-            let first = pages(probe, 1, READ_WRITE)?;
+            let first = pages(probe, 1, read_write())?;
             poke(first, 0x5A);
-            let second = mapped(probe, || mmap(first, PAGE, READ_WRITE, ANONYMOUS, -1, 0))?;
+            let second = mapped(probe, || mmap(first, PAGE, read_write(), anonymous(), -1, 0))?;
             probe.equal("the mappings overlap", first.abs_diff(second) < PAGE, false)?;
             probe.defer(move || munmap(second, PAGE));
             probe.equal("the first one's byte", peek(first), 0x5A)
         }),
         check("fixed-mapping-replaces-just-its-pages", &mmap, Spec, |probe| {
-            let [before, middle, after] = marked(pages(probe, 3, READ_WRITE)?);
-            let fixed = ANONYMOUS | ABI.MAP_FIXED;
-            let placed = mapped(probe, || mmap(middle, PAGE, READ_WRITE, fixed, -1, 0))?;
+            let [before, middle, after] = marked(pages(probe, 3, read_write())?);
+            let fixed = anonymous() | ABI.MAP_FIXED;
+            let placed = mapped(probe, || mmap(middle, PAGE, read_write(), fixed, -1, 0))?;
             probe.equal("it is at the address asked for", placed == middle, true)?;
             probe.equal("the pages' bytes", [peek(before), peek(middle), peek(after)], [1, 0, 3])
         }),
         check("zero-length-is-refused", &mmap, Spec, |probe| {
-            probe.refuses("mmap", ABI.EINVAL, || mmap(0, 0, READ_WRITE, ANONYMOUS, -1, 0))
+            probe.refuses("mmap", ABI.EINVAL, || mmap(0, 0, read_write(), anonymous(), -1, 0))
         }),
         check("unopened-file-is-refused", &mmap, Spec, |probe| {
             let call = || mmap(0, PAGE, ABI.PROT_READ, ABI.MAP_PRIVATE, NO_DESCRIPTOR, 0);
@@ -76,36 +82,36 @@ const CHECKS: &[Check] = unsafe {
         })
         .needs_guard(),
         check("protecting-stops-stores", &mprotect, Spec, |probe| {
-            let [page] = marked(pages(probe, 1, READ_WRITE)?);
+            let [page] = marked(pages(probe, 1, read_write())?);
             must!(probe, mprotect(page, PAGE, ABI.PROT_READ));
             probe.equal("a store faults", faults(|| poke(page, 9)), true)?;
             probe.equal("the byte", peek(page), 1)
         })
         .needs_guard(),
         check("protecting-covers-just-its-pages", &mprotect, Spec, |probe| {
-            let middle = pages(probe, 3, READ_WRITE)? + PAGE;
+            let middle = pages(probe, 3, read_write())? + PAGE;
             must!(probe, mprotect(middle, PAGE, ABI.PROT_NONE));
             is_a_hole(probe, middle)
         })
         .needs_guard(),
         check("contents-survive-protection", &mprotect, Spec, |probe| {
-            let [page] = marked(pages(probe, 1, READ_WRITE)?);
+            let [page] = marked(pages(probe, 1, read_write())?);
             must!(probe, mprotect(page, PAGE, ABI.PROT_NONE));
             probe.equal("a load faults", faults(|| peek(page)), true)?;
-            must!(probe, mprotect(page, PAGE, READ_WRITE));
+            must!(probe, mprotect(page, PAGE, read_write()));
             probe.equal("the byte", peek(page), 1)
         })
         .needs_guard(),
         check("reserved-pages-can-be-opened", &mprotect, Spec, |probe| {
             let page = pages(probe, 1, ABI.PROT_NONE)?;
             probe.equal("a store faults at first", faults(|| poke(page, 1)), true)?;
-            must!(probe, mprotect(page, PAGE, READ_WRITE));
+            must!(probe, mprotect(page, PAGE, read_write()));
             probe.equal("a store faults afterwards", faults(|| poke(page, 1)), false)
         })
         .needs_guard()
         .needs(&["020-memory/inaccessible-mapping-faults"]),
         check("unmapping-leaves-a-hole", &munmap, Spec, |probe| {
-            let start = mapped(probe, || mmap(0, 3 * PAGE, READ_WRITE, ANONYMOUS, -1, 0))?;
+            let start = mapped(probe, || mmap(0, 3 * PAGE, read_write(), anonymous(), -1, 0))?;
             // Not the hole as well, which may be someone else's by then.
             probe.defer(move || [munmap(start, PAGE), munmap(start + 2 * PAGE, PAGE)]);
             must!(probe, munmap(start + PAGE, PAGE));
@@ -113,7 +119,7 @@ const CHECKS: &[Check] = unsafe {
         })
         .needs_guard(),
         check("unmapping-refuses-zero-length", &munmap, Spec, |probe| {
-            let page = pages(probe, 1, READ_WRITE)?;
+            let page = pages(probe, 1, read_write())?;
             probe.refuses("munmap", ABI.EINVAL, || munmap(page, 0))
         }),
     ]
@@ -121,7 +127,7 @@ const CHECKS: &[Check] = unsafe {
 
 /// Maps whole pages of anonymous memory until the check ends.
 pub fn pages(probe: &Scene<'_>, count: usize, protection: c_int) -> Outcome<usize> {
-    map(probe, count * PAGE, protection, ANONYMOUS, -1, 0)
+    map(probe, count * PAGE, protection, anonymous(), -1, 0)
 }
 
 /// Maps at any address, until the check ends.

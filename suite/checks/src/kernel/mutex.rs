@@ -20,10 +20,6 @@ functions! {
     }
 }
 
-const NORMAL: c_int = ABI.PTHREAD_MUTEX_NORMAL;
-const RECURSIVE: c_int = ABI.PTHREAD_MUTEX_RECURSIVE;
-pub const ERROR_CHECKING: c_int = ABI.PTHREAD_MUTEX_ERRORCHECK;
-
 pub static SECTION: Section =
     Section::new("011-mutex", "Mutexes", "Each type excludes, counts or complains", CHECKS);
 
@@ -44,85 +40,95 @@ const CHECKS: &[Check] = unsafe {
             is_held_until_unlocked(probe, mutex)
         }),
         check("trylock-takes-a-free-mutex", &pthread_mutex_trylock, Spec, |probe| {
-            let mutex = mutex(probe, NORMAL)?;
+            let mutex = mutex(probe, ABI.PTHREAD_MUTEX_NORMAL)?;
             must!(probe, pthread_mutex_trylock(mutex));
             is_held_until_unlocked(probe, mutex)
         }),
         check("normal-refuses-its-owners-trylock", &pthread_mutex_trylock, Spec, |probe| {
-            holding(probe, NORMAL, |mutex| {
+            holding(probe, ABI.PTHREAD_MUTEX_NORMAL, |mutex| {
                 probe.status("the second try", pthread_mutex_trylock(mutex), ABI.EBUSY)
             })
         }),
         check("unlock-releases-a-waiter", &pthread_mutex_unlock, Spec, |probe| {
-            let mutex = mutex(probe, NORMAL)?;
+            let mutex = mutex(probe, ABI.PTHREAD_MUTEX_NORMAL)?;
             must!(probe, pthread_mutex_lock(mutex));
             waits_for_unlock(probe, mutex, &pthread_mutex_lock, &pthread_mutex_unlock)
         }),
         check("contended-lock-loses-no-update", &pthread_mutex_lock, Spec, |probe| {
-            let mutex = mutex(probe, NORMAL)?;
+            let mutex = mutex(probe, ABI.PTHREAD_MUTEX_NORMAL)?;
             excludes(probe, || pthread_mutex_lock(mutex), || pthread_mutex_unlock(mutex))
         }),
         check("recursive-counts-its-locks", &pthread_mutex_unlock, Spec, |probe| {
-            let mutex = mutex(probe, RECURSIVE)?;
+            let mutex = mutex(probe, ABI.PTHREAD_MUTEX_RECURSIVE)?;
             must!(probe, pthread_mutex_lock(mutex));
             must!(probe, pthread_mutex_lock(mutex));
             must!(probe, pthread_mutex_unlock(mutex));
             is_held_until_unlocked(probe, mutex)
         }),
         check("recursive-counts-a-trylock", &pthread_mutex_trylock, Spec, |probe| {
-            let mutex = mutex(probe, RECURSIVE)?;
+            let mutex = mutex(probe, ABI.PTHREAD_MUTEX_RECURSIVE)?;
             must!(probe, pthread_mutex_lock(mutex));
             must!(probe, pthread_mutex_trylock(mutex));
             must!(probe, pthread_mutex_unlock(mutex));
             is_held_until_unlocked(probe, mutex)
         }),
         check("recursive-refuses-a-strangers-unlock", &pthread_mutex_unlock, Spec, |probe| {
-            holding(probe, RECURSIVE, |mutex| {
+            holding(probe, ABI.PTHREAD_MUTEX_RECURSIVE, |mutex| {
                 let status = probe.elsewhere(|| pthread_mutex_unlock(mutex))?;
                 probe.status("another thread's unlock", status, ABI.EPERM)
             })
         }),
         check("error-checking-refuses-a-relock", &pthread_mutex_lock, Spec, |probe| {
-            holding(probe, ERROR_CHECKING, |mutex| {
+            holding(probe, ABI.PTHREAD_MUTEX_ERRORCHECK, |mutex| {
                 probe.status("the second lock", pthread_mutex_lock(mutex), ABI.EDEADLK)
             })
         }),
         check("error-checking-refuses-a-spare-unlock", &pthread_mutex_unlock, Spec, |probe| {
-            let mutex = mutex(probe, ERROR_CHECKING)?;
+            let mutex = mutex(probe, ABI.PTHREAD_MUTEX_ERRORCHECK)?;
             probe.status("unlocking a free mutex", pthread_mutex_unlock(mutex), ABI.EPERM)
         }),
         check("error-checking-refuses-a-strangers-unlock", &pthread_mutex_unlock, Spec, |probe| {
-            holding(probe, ERROR_CHECKING, |mutex| {
+            holding(probe, ABI.PTHREAD_MUTEX_ERRORCHECK, |mutex| {
                 let status = probe.elsewhere(|| pthread_mutex_unlock(mutex))?;
                 probe.status("another thread's unlock", status, ABI.EPERM)
             })
         }),
         check("timed-lock-times-out", &pthread_mutex_timedlock, Spec, |probe| {
-            holding(probe, NORMAL, |mutex| {
+            holding(probe, ABI.PTHREAD_MUTEX_NORMAL, |mutex| {
                 times_out(probe, ABI.CLOCK_REALTIME, |end| {
                     probe.elsewhere(move || pthread_mutex_timedlock(mutex, &end))
                 })
             })
         }),
         check("timed-lock-takes-a-free-mutex-late", &pthread_mutex_timedlock, Spec, |probe| {
-            let mutex = mutex(probe, NORMAL)?;
+            let mutex = mutex(probe, ABI.PTHREAD_MUTEX_NORMAL)?;
             must!(probe, pthread_mutex_timedlock(mutex, &Timespec::LONG_AGO));
             is_held_until_unlocked(probe, mutex)
         }),
         check("timed-lock-refuses-a-malformed-time", &pthread_mutex_timedlock, Spec, |probe| {
-            holding(probe, NORMAL, |mutex| {
+            holding(probe, ABI.PTHREAD_MUTEX_NORMAL, |mutex| {
                 let lock = || pthread_mutex_timedlock(mutex, &Timespec::MALFORMED);
                 probe.status("the timed lock", probe.elsewhere(lock)?, ABI.EINVAL)
             })
         }),
         check("held-mutex-cannot-be-destroyed", &pthread_mutex_destroy, Derived, |probe| {
-            holding(probe, NORMAL, |mutex| {
+            holding(probe, ABI.PTHREAD_MUTEX_NORMAL, |mutex| {
                 probe.status("destroying it", pthread_mutex_destroy(mutex), ABI.EBUSY)
             })
         }),
         check("attributes-keep-the-type", &pthread_mutexattr_gettype, Spec, |probe| {
             let (set, get) = (&pthread_mutexattr_settype, &pthread_mutexattr_gettype);
-            keeps(probe, attributes(probe)?, set, get, [RECURSIVE, ERROR_CHECKING, NORMAL])
+            keeps(
+                probe,
+                attributes(probe)?,
+                set,
+                get,
+                [
+                    ABI.PTHREAD_MUTEX_RECURSIVE,
+                    ABI.PTHREAD_MUTEX_ERRORCHECK,
+                    ABI.PTHREAD_MUTEX_NORMAL,
+                ],
+            )
         }),
         check("attributes-refuse-an-unknown-type", &pthread_mutexattr_settype, Spec, |probe| {
             probe.status("type 99", pthread_mutexattr_settype(attributes(probe)?, 99), ABI.EINVAL)

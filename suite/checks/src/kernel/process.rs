@@ -1,7 +1,6 @@
 //! What the kernel says about the process and the machine.
 
-use faultpad_harness::faultpad::Platform;
-use faultpad_harness::hal::ProbePlatform;
+use faultpad_core::platform;
 
 use super::support::*;
 use super::time::now;
@@ -80,7 +79,7 @@ fn ticks_at(probe: &Scene<'_>, read: impl Fn() -> u64, frequency: u64) -> Outcom
     probe.measure("frequency", frequency, "Hz");
     probe.differs("the frequency", frequency, 0)?;
     let (outer_start, first) = (now(probe, ABI.CLOCK_MONOTONIC)?, read());
-    Platform::pause(MOMENT);
+    platform::pause(MOMENT);
     let (second, outer_end) = (read(), now(probe, ABI.CLOCK_MONOTONIC)?);
     let nanoseconds = u128::from(second.saturating_sub(first)) * 1_000_000_000;
     let counted = Duration::from_nanos((nanoseconds / u128::from(frequency)) as u64);

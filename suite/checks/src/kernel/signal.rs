@@ -1,7 +1,7 @@
 //! Signal handlers. Only `SIGUSR1` and `SIGUSR2` are touched, so the guard keeps its own.
 
 use super::mask::{blocked_now, has, pthread_sigmask, signal_set};
-use super::memory::{PAGE, READ_WRITE, pages};
+use super::memory::{PAGE, pages, read_write};
 use super::support::*;
 use super::thread::{Thread, pthread_self, wait_at};
 
@@ -15,8 +15,6 @@ functions! {
     }
 }
 
-pub const USR1: c_int = ABI.SIGUSR1;
-pub const USR2: c_int = ABI.SIGUSR2;
 const SIG_DFL: usize = 0;
 const SIG_IGN: usize = 1;
 const STACK_SIZE: usize = 0x2_0000;
@@ -56,7 +54,7 @@ unsafe extern "C" fn see_thread(_: c_int, _: *const Opaque) {
 /// Bit 0 says that `SIGUSR1` is blocked, and bit 1 `SIGUSR2`.
 unsafe extern "C" fn see_mask(_: c_int, _: *const Opaque) {
     let mask = blocked_now();
-    delivered(usize::from(has(&mask, USR1)) | usize::from(has(&mask, USR2)) << 1);
+    delivered(usize::from(has(&mask, ABI.SIGUSR1)) | usize::from(has(&mask, ABI.SIGUSR2)) << 1);
 }
 
 pub static SECTION: Section =
@@ -66,31 +64,35 @@ pub static SECTION: Section =
 const CHECKS: &[Check] = unsafe {
     &[
         check("handler-gets-the-signal", &pthread_kill, Spec, |probe| {
-            handle(probe, USR1, action(see_number, 0))?;
-            probe.equal("the handler's argument", deliver(probe, USR1)?, USR1 as usize)
+            handle(probe, ABI.SIGUSR1, action(see_number, 0))?;
+            probe.equal(
+                "the handler's argument",
+                deliver(probe, ABI.SIGUSR1)?,
+                ABI.SIGUSR1 as usize,
+            )
         }),
         check("raise-returns-after-the-handler", &raise, Spec, |probe| {
-            handle(probe, USR2, action(see_number, 0))?;
-            must!(probe, raise(USR2));
+            handle(probe, ABI.SIGUSR2, action(see_number, 0))?;
+            must!(probe, raise(ABI.SIGUSR2));
             probe.equal("the handler's runs", DELIVERIES.load(SeqCst), 1)
         }),
         check("handler-stays-installed", &sigaction, Spec, |probe| {
-            handle(probe, USR1, action(see_number, 0))?;
-            deliver(probe, USR1)?;
-            let handler = installed(probe, USR1)?.get(ABI.sa_handler);
+            handle(probe, ABI.SIGUSR1, action(see_number, 0))?;
+            deliver(probe, ABI.SIGUSR1)?;
+            let handler = installed(probe, ABI.SIGUSR1)?.get(ABI.sa_sigaction);
             probe.equal("it is still in", handler == see_number as Handler as usize, true)
         })
         .needs(DELIVERS),
         check("query-changes-nothing", &sigaction, Spec, |probe| {
-            handle(probe, USR1, action(see_number, 0))?;
-            installed(probe, USR1)?;
-            let handler = installed(probe, USR1)?.get(ABI.sa_handler);
+            handle(probe, ABI.SIGUSR1, action(see_number, 0))?;
+            installed(probe, ABI.SIGUSR1)?;
+            let handler = installed(probe, ABI.SIGUSR1)?.get(ABI.sa_sigaction);
             probe.equal("a second query finds it", handler == see_number as Handler as usize, true)
         }),
         check("query-gives-the-flags", &sigaction, Spec, |probe| {
             let flags = ABI.SA_SIGINFO | ABI.SA_NODEFER;
-            handle(probe, USR1, action(see_number, flags))?;
-            let seen = installed(probe, USR1)?.get(ABI.sa_flags) as c_int;
+            handle(probe, ABI.SIGUSR1, action(see_number, flags))?;
+            let seen = installed(probe, ABI.SIGUSR1)?.get(ABI.sa_flags) as c_int;
             probe.equal("the flags that were set", seen & (flags | ABI.SA_ONSTACK), flags)
         }),
         check("sigkill-cannot-be-caught", &sigaction, Spec, |probe| {
@@ -104,12 +106,12 @@ const CHECKS: &[Check] = unsafe {
             probe.status("signal 1000", pthread_kill(pthread_self(), 1000), ABI.EINVAL)
         }),
         check("siginfo-names-the-signal", &sigaction, Spec, |probe| {
-            handle(probe, USR2, action(see_information, ABI.SA_SIGINFO))?;
-            probe.equal("si_signo", deliver(probe, USR2)?, USR2 as usize)
+            handle(probe, ABI.SIGUSR2, action(see_information, ABI.SA_SIGINFO))?;
+            probe.equal("si_signo", deliver(probe, ABI.SIGUSR2)?, ABI.SIGUSR2 as usize)
         })
         .needs(DELIVERS),
         check("signal-goes-to-the-thread-named", &pthread_kill, Spec, |probe| {
-            handle(probe, USR1, action(see_thread, 0))?;
+            handle(probe, ABI.SIGUSR1, action(see_thread, 0))?;
             let (target, gate) = (counter(), counter());
             probe.defer(|| gate.store(1, SeqCst));
             probe.worker(|| {
@@ -118,7 +120,11 @@ const CHECKS: &[Check] = unsafe {
                 wait_at(gate)
             })?;
             let target = wait_at(target);
-            probe.equal("the handler ran on it", deliver_to(probe, target, USR1)? == target, true)
+            probe.equal(
+                "the handler ran on it",
+                deliver_to(probe, target, ABI.SIGUSR1)? == target,
+                true,
+            )
         })
         .needs(DELIVERS),
         check("signal-is-blocked-in-its-handler", &sigaction, Spec, |probe| {
@@ -127,14 +133,14 @@ const CHECKS: &[Check] = unsafe {
                 mask_inside(probe, action(see_mask, 0))?,
                 [true, false],
             )?;
-            probe.equal("it is blocked afterwards", has(&blocked_now(), USR1), false)
+            probe.equal("it is blocked afterwards", has(&blocked_now(), ABI.SIGUSR1), false)
         })
         .needs(DELIVERS),
         check("handler-mask-is-added", &sigaction, Spec, |probe| {
             let action = action(see_mask, 0);
-            must!(probe, sigaddset(action.member(ABI.sa_mask), USR2));
+            must!(probe, sigaddset(action.member(ABI.sa_mask.offset), ABI.SIGUSR2));
             probe.equal("the mask inside", mask_inside(probe, action)?, [true, true])?;
-            probe.equal("it is blocked afterwards", has(&blocked_now(), USR2), false)
+            probe.equal("it is blocked afterwards", has(&blocked_now(), ABI.SIGUSR2), false)
         })
         .needs(DELIVERS),
         check("nodefer-leaves-the-signal-open", &sigaction, Spec, |probe| {
@@ -143,19 +149,19 @@ const CHECKS: &[Check] = unsafe {
         })
         .needs(&["026-signal/signal-is-blocked-in-its-handler"]),
         check("resethand-restores-the-default", &sigaction, Spec, |probe| {
-            handle(probe, USR1, action(see_number, ABI.SA_RESETHAND))?;
-            deliver(probe, USR1)?;
-            let handler = installed(probe, USR1)?.get(ABI.sa_handler);
+            handle(probe, ABI.SIGUSR1, action(see_number, ABI.SA_RESETHAND))?;
+            deliver(probe, ABI.SIGUSR1)?;
+            let handler = installed(probe, ABI.SIGUSR1)?.get(ABI.sa_sigaction);
             probe.equal("the handler is SIG_DFL", handler == SIG_DFL, true)
         })
         .needs(DELIVERS),
         check("ignored-signal-is-dropped", &sigaction, Spec, |probe| {
             let (catching, ignoring) = (action(see_number, 0), opaque());
-            ignoring.set(ABI.sa_handler, SIG_IGN);
-            handle(probe, USR1, ignoring)?;
-            must!(probe, pthread_kill(pthread_self(), USR1));
-            must!(probe, sigaction(USR1, Some(catching), None));
-            deliver(probe, USR1)?;
+            ignoring.set(ABI.sa_sigaction, SIG_IGN);
+            handle(probe, ABI.SIGUSR1, ignoring)?;
+            must!(probe, pthread_kill(pthread_self(), ABI.SIGUSR1));
+            must!(probe, sigaction(ABI.SIGUSR1, Some(catching), None));
+            deliver(probe, ABI.SIGUSR1)?;
             probe.equal("the runs for one ignored and one caught", DELIVERIES.load(SeqCst), 1)
         })
         .needs(DELIVERS),
@@ -175,10 +181,10 @@ const CHECKS: &[Check] = unsafe {
             })
         }),
         check("onstack-moves-the-handler", &sigaction, Spec, |probe| {
-            handle(probe, USR1, action(see_stack, ABI.SA_ONSTACK))?;
-            handle(probe, USR2, action(see_stack, 0))?;
+            handle(probe, ABI.SIGUSR1, action(see_stack, ABI.SA_ONSTACK))?;
+            handle(probe, ABI.SIGUSR2, action(see_stack, 0))?;
             on_alternate_stack(probe, |start| {
-                let locals = [deliver(probe, USR1)?, deliver(probe, USR2)?];
+                let locals = [deliver(probe, ABI.SIGUSR1)?, deliver(probe, ABI.SIGUSR2)?];
                 let on_it = locals.map(|local| (start..start + STACK_SIZE).contains(&local));
                 probe.equal("it ran there, with the flag and without", on_it, [true, false])
             })
@@ -189,7 +195,7 @@ const CHECKS: &[Check] = unsafe {
 
 pub fn action(handler: Handler, flags: c_int) -> &'static Opaque {
     let action = opaque();
-    action.set(ABI.sa_handler, handler as usize);
+    action.set(ABI.sa_sigaction, handler as usize);
     action.set(ABI.sa_flags, flags.cast_unsigned() as usize);
     action
 }
@@ -203,7 +209,7 @@ pub fn handle(probe: &Scene<'_>, signal: c_int, action: &Opaque) -> Outcome {
         probe.defer(move || sigaction(signal, Some(original), None));
         // Were that a stub, sending the signal would end the process.
         must!(probe, sigaction(signal, Some(action), Some(ours)));
-        let is_in = ours.get(ABI.sa_handler) == action.get(ABI.sa_handler);
+        let is_in = ours.get(ABI.sa_sigaction) == action.get(ABI.sa_sigaction);
         probe.equal("sigaction gives back the handler that it was given", is_in, true)?;
         if has(&blocked_now(), signal) {
             let set = signal_set(probe, &[signal])?;
@@ -216,7 +222,7 @@ pub fn handle(probe: &Scene<'_>, signal: c_int, action: &Opaque) -> Outcome {
 
 fn installed(probe: &Scene<'_>, signal: c_int) -> Outcome<&'static Opaque> {
     let action = opaque();
-    action.set(ABI.sa_handler, usize::MAX);
+    action.set(ABI.sa_sigaction, usize::MAX);
     // SAFETY: it writes only `action`.
     unsafe { must!(probe, sigaction(signal, None, Some(action))) };
     Ok(action)
@@ -238,9 +244,9 @@ fn deliver_to(probe: &Scene<'_>, thread: Thread, signal: c_int) -> Outcome<usize
 
 /// Whether `SIGUSR1` and `SIGUSR2` are blocked inside a handler of the first.
 fn mask_inside(probe: &Scene<'_>, action: &Opaque) -> Outcome<[bool; 2]> {
-    handle(probe, USR2, action)?;
-    handle(probe, USR1, action)?;
-    deliver(probe, USR1).map(|bits| [bits & 1 != 0, bits & 2 != 0])
+    handle(probe, ABI.SIGUSR2, action)?;
+    handle(probe, ABI.SIGUSR1, action)?;
+    deliver(probe, ABI.SIGUSR1).map(|bits| [bits & 1 != 0, bits & 2 != 0])
 }
 
 fn stack(start: usize, size: usize) -> &'static Opaque {
@@ -252,7 +258,7 @@ fn stack(start: usize, size: usize) -> &'static Opaque {
 
 /// Runs `body` with a new alternate stack in place of the guard's.
 fn on_alternate_stack(probe: &Scene<'_>, body: impl FnOnce(usize) -> Outcome) -> Outcome {
-    let (start, original) = (pages(probe, STACK_SIZE / PAGE, READ_WRITE)?, opaque());
+    let (start, original) = (pages(probe, STACK_SIZE / PAGE, read_write())?, opaque());
     // SAFETY: the pages are the check's own, and stay mapped until it has ended.
     unsafe {
         must!(probe, sigaltstack(Some(stack(start, STACK_SIZE)), Some(original)));

@@ -1,6 +1,6 @@
 //! Barriers, one-time initialisation and spin locks.
 
-use faultpad_harness::Worker;
+use faultpad_core::Worker;
 
 use super::support::*;
 use super::thread::wait_at;
@@ -18,8 +18,6 @@ functions! {
         fn pthread_spin_unlock(lock: &Opaque) -> c_int;
     }
 }
-
-const SERIAL: c_int = ABI.PTHREAD_BARRIER_SERIAL_THREAD;
 
 /// A once routine takes no argument.
 static RUNS: AtomicUsize = AtomicUsize::new(0);
@@ -41,7 +39,11 @@ pub static SECTION: Section =
 const CHECKS: &[Check] = unsafe {
     &[
         check("barrier-of-one-lets-it-through", &pthread_barrier_wait, Spec, |probe| {
-            probe.equal("the wait's result", pthread_barrier_wait(barrier(probe, 1)?), SERIAL)
+            probe.equal(
+                "the wait's result",
+                pthread_barrier_wait(barrier(probe, 1)?),
+                ABI.PTHREAD_BARRIER_SERIAL_THREAD,
+            )
         }),
         check("barrier-of-none-is-refused", &pthread_barrier_init, Spec, |probe| {
             probe.status("a count of 0", pthread_barrier_init(opaque(), 0, 0), ABI.EINVAL)
@@ -59,7 +61,14 @@ const CHECKS: &[Check] = unsafe {
                 let other = probe.worker(|| pthread_barrier_wait(barrier))?;
                 let mut results = [pthread_barrier_wait(barrier), other.returns_within(SOON)?];
                 results.sort_unstable();
-                probe.equal("the two results", results, [SERIAL.min(0), SERIAL.max(0)])
+                probe.equal(
+                    "the two results",
+                    results,
+                    [
+                        ABI.PTHREAD_BARRIER_SERIAL_THREAD.min(0),
+                        ABI.PTHREAD_BARRIER_SERIAL_THREAD.max(0),
+                    ],
+                )
             })
         }),
         check("once-runs-once", &pthread_once, Spec, |probe| {

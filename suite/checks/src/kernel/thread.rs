@@ -1,6 +1,6 @@
 //! Starting, joining and telling threads apart.
 
-use faultpad_harness::wait_until;
+use faultpad_core::wait_until;
 
 use super::support::*;
 

@@ -4,8 +4,8 @@ use core::ops::{Deref, DerefMut};
 use core::ptr::null_mut;
 use core::slice;
 
-use faultpad_harness::Provenance::{Derived, Spec};
-use faultpad_harness::{ABI, Check, Outcome, PATIENCE, Probe, Section};
+use faultpad_core::Provenance::{Derived, Spec};
+use faultpad_core::{ABI, Check, Outcome, PATIENCE, Probe, Section};
 
 use super::buffers::{Edge, Expectations, pattern};
 use super::functions::*;

@@ -4,8 +4,8 @@ use core::ffi::{CStr, c_int};
 use core::fmt::Display;
 use core::{ptr, slice};
 
-use faultpad_harness::hal::Access;
-use faultpad_harness::{ABI, Mapping, Outcome, Probe};
+use faultpad_core::hal::Access;
+use faultpad_core::{ABI, Mapping, Outcome, Probe};
 
 use super::functions::Text;
 use crate::shown::{Bytes, Code};

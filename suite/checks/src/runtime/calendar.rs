@@ -2,8 +2,8 @@
 
 use core::ffi::{CStr, c_int};
 
-use faultpad_harness::Provenance::{Derived, Spec};
-use faultpad_harness::{Check, Outcome, Probe, Section};
+use faultpad_core::Provenance::{Derived, Spec};
+use faultpad_core::{Check, Outcome, Probe, Section};
 
 use super::buffers::{Expectations, buffer, string};
 use super::functions::*;

@@ -5,7 +5,7 @@
 
 use core::ffi::{c_char, c_int, c_long, c_uint, c_ulong, c_void};
 
-use faultpad_harness::functions;
+use faultpad_core::functions;
 
 /// An input string, as `c"…".as_ptr()` gives it.
 pub type Text = *const c_char;

@@ -12,7 +12,7 @@ pub mod sweep;
 mod buffers;
 mod functions;
 
-use faultpad_harness::Check;
+use faultpad_core::Check;
 
 /// The checks of several lists as one array, so that a long section can span files.
 macro_rules! joined {

@@ -4,8 +4,8 @@ use core::array;
 use core::ffi::{c_int, c_void};
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use faultpad_harness::Provenance::{Derived, Spec};
-use faultpad_harness::{Check, Outcome, Probe, Section};
+use faultpad_core::Provenance::{Derived, Spec};
+use faultpad_core::{Check, Outcome, Probe, Section};
 
 use super::buffers::offset;
 use super::functions::*;

@@ -5,8 +5,8 @@
 
 use core::ffi::c_int;
 
-use faultpad_harness::sweep::{Observation, Returned};
-use faultpad_harness::{Check, Section, functions, sweep};
+use faultpad_core::sweep::{Observation, Returned};
+use faultpad_core::{Check, Section, functions, sweep};
 
 use super::functions::*;
 

@@ -2,7 +2,7 @@
 
 use super::flexible::{DIRECT, described, mapped, sceKernelMunmap, sceKernelVirtualQuery};
 use super::*;
-use crate::kernel::memory::{PAGE, READ_WRITE, keeps_writes, marked};
+use crate::kernel::memory::{PAGE, keeps_writes, marked, read_write};
 
 functions! {
     import "libkernel" {
@@ -131,7 +131,7 @@ const CHECKS: &[Check] = unsafe {
             Implementations,
             |probe| {
                 let physical = allocate(probe, 2)? + PAGE / 4;
-                let status = sceKernelMapDirectMemory(&mut 0, PAGE, READ_WRITE, 0, physical, 0);
+                let status = sceKernelMapDirectMemory(&mut 0, PAGE, read_write(), 0, physical, 0);
                 probe.status("an offset of 4 KiB", status, INVALID)
             },
         ),
@@ -140,7 +140,7 @@ const CHECKS: &[Check] = unsafe {
             let (physical, mut start) = (allocate(probe, 2)?, 0);
             must!(
                 probe,
-                sceKernelMapDirectMemory(&mut start, 2 * PAGE, READ_WRITE, 0, physical, 0)
+                sceKernelMapDirectMemory(&mut start, 2 * PAGE, read_write(), 0, physical, 0)
             );
             probe.differs("the mapping's address", start, 0)?;
             marked::<2>(start);
@@ -193,6 +193,6 @@ fn map(probe: &Scene<'_>, physical: usize, pages: usize, alignment: usize) -> Ou
     let length = pages * PAGE;
     // SAFETY: a mapping at no fixed address disturbs nothing.
     mapped(probe, length, |at| unsafe {
-        sceKernelMapDirectMemory(at, length, READ_WRITE, 0, physical, alignment)
+        sceKernelMapDirectMemory(at, length, read_write(), 0, physical, alignment)
     })
 }

@@ -29,7 +29,7 @@ type Event = [u64; 4];
 const EVFILT_TIMER: c_int = -7;
 const EVFILT_USER: c_int = -11;
 const ID: c_int = 42;
-const MISSING: c_int = sce_error(ABI.ENOENT);
+const MISSING: c_int = sce_error(Abi::PS4.ENOENT);
 
 pub static SECTION: Section =
     Section::new("025-equeue", "Event queues", "What is triggered is reported", CHECKS);

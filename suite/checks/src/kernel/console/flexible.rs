@@ -1,7 +1,7 @@
 //! Flexible memory, which is mapped from a budget, and the queries about mappings.
 
 use super::*;
-use crate::kernel::memory::{PAGE, READ_WRITE, is_a_hole, is_zeroed, keeps_writes};
+use crate::kernel::memory::{PAGE, is_a_hole, is_zeroed, keeps_writes, read_write};
 
 functions! {
     import "libkernel" {
@@ -60,7 +60,7 @@ const CHECKS: &[Check] = unsafe {
             &sceKernelMapFlexibleMemory,
             Implementations,
             |probe| {
-                let status = sceKernelMapFlexibleMemory(&mut 0, PAGE / 4, READ_WRITE, 0);
+                let status = sceKernelMapFlexibleMemory(&mut 0, PAGE / 4, read_write(), 0);
                 probe.status("a length of 4 KiB", status, INVALID)
             },
         ),
@@ -72,7 +72,7 @@ const CHECKS: &[Check] = unsafe {
                 // Threads that are starting and ending move the budget too, but by less than half this.
                 const LENGTH: usize = 32 << 20;
                 let (before, mut start) = (available(probe)?, 0);
-                must!(probe, sceKernelMapFlexibleMemory(&mut start, LENGTH, READ_WRITE, 0));
+                must!(probe, sceKernelMapFlexibleMemory(&mut start, LENGTH, read_write(), 0));
                 let during = available(probe);
                 must!(probe, sceKernelMunmap(start, LENGTH));
                 let (during, after) = (during?, available(probe)?);
@@ -100,7 +100,7 @@ const CHECKS: &[Check] = unsafe {
                 let mut placed = start + PAGE;
                 must!(
                     probe,
-                    sceKernelMapFlexibleMemory(&mut placed, PAGE, READ_WRITE, ABI.MAP_FIXED)
+                    sceKernelMapFlexibleMemory(&mut placed, PAGE, read_write(), ABI.MAP_FIXED)
                 );
                 probe.equal("it is at the address asked for", placed == start + PAGE, true)?;
                 keeps_writes(probe, placed, PAGE)
@@ -108,7 +108,7 @@ const CHECKS: &[Check] = unsafe {
         ),
         check("query-describes-a-mapping", &sceKernelVirtualQuery, Implementations, |probe| {
             let region = described(probe, pages(probe, 2)? + PAGE + 5, FLEXIBLE)?;
-            probe.equal("the protection", region.protection, READ_WRITE)
+            probe.equal("the protection", region.protection, read_write())
         }),
         check("query-refuses-an-unmapped-address", &sceKernelVirtualQuery, Assumed, |probe| {
             let status = sceKernelVirtualQuery(0, 0, &mut Region::default(), size_of::<Region>());
@@ -135,7 +135,7 @@ const CHECKS: &[Check] = unsafe {
 fn pages(probe: &Scene<'_>, count: usize) -> Outcome<usize> {
     let length = count * PAGE;
     // SAFETY: a mapping at no fixed address disturbs nothing.
-    mapped(probe, length, |at| unsafe { sceKernelMapFlexibleMemory(at, length, READ_WRITE, 0) })
+    mapped(probe, length, |at| unsafe { sceKernelMapFlexibleMemory(at, length, read_write(), 0) })
 }
 
 /// The address that a call maps, which is unmapped when the check ends.

@@ -11,7 +11,7 @@ pub mod flexible;
 pub mod semaphore;
 pub mod threads;
 
-use faultpad_harness::Function;
+use faultpad_core::Function;
 
 use super::support::*;
 
@@ -19,8 +19,8 @@ use super::support::*;
 type Handle = u64;
 
 const NAME: *const c_char = c"faultpad".as_ptr();
-const BUSY: c_int = sce_error(ABI.EBUSY);
-const INVALID: c_int = sce_error(ABI.EINVAL);
+const BUSY: c_int = sce_error(Abi::PS4.EBUSY);
+const INVALID: c_int = sce_error(Abi::PS4.EINVAL);
 
 /// A kernel object that is deleted when the check ends.
 fn object(

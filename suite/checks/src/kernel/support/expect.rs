@@ -4,9 +4,8 @@ use core::ffi::c_int;
 use core::fmt::{self, Display};
 use core::time::Duration;
 
-use faultpad_harness::faultpad::Platform;
-use faultpad_harness::hal::ProbePlatform;
-use faultpad_harness::{Observed, Outcome, PATIENCE, Waited, Worker, wait_until};
+use faultpad_core::platform;
+use faultpad_core::{Observed, Outcome, PATIENCE, Waited, Worker, wait_until};
 
 use super::{Scene, SeqCst, counter};
 use crate::shown::Code;
@@ -20,8 +19,7 @@ pub const SOON: Duration = PATIENCE.saturating_sub(Duration::from_millis(500));
 
 /// Turns -1 into the calling thread's `errno`. It stays -1 if that is 0, which would mean success.
 pub fn or_errno(result: c_int) -> c_int {
-    // SAFETY: the platform gives this thread's own `errno`.
-    let errno = || Platform::errno().map(|errno| unsafe { errno.read_volatile() });
+    let errno = || Some(platform::errno());
     if result == -1 { errno().filter(|&errno| errno != 0).unwrap_or(-1) } else { result }
 }
 
@@ -94,9 +92,9 @@ impl Scene<'_> {
 
     /// Gives the result of a call that must take a [`MOMENT`] or longer.
     pub fn takes_a_moment<T>(&self, what: &str, call: impl FnOnce() -> T) -> Outcome<T> {
-        let start = Platform::now();
+        let start = platform::now();
         let result = call();
-        let elapsed = Platform::now().saturating_sub(start);
+        let elapsed = platform::now().saturating_sub(start);
         self.measure("elapsed", elapsed.as_micros() as u64, "us");
         // The platform may time the call by a coarser clock than ours.
         if elapsed < MOMENT / 2 {
@@ -115,7 +113,7 @@ impl Scene<'_> {
     ///
     /// # Safety
     ///
-    /// As for [`Probe::worker`](faultpad_harness::Probe::worker).
+    /// As for [`Probe::worker`](faultpad_core::Probe::worker).
     pub unsafe fn elsewhere<T: Copy + Send>(
         &self,
         call: impl FnOnce() -> T + Send + 'static,
@@ -128,7 +126,7 @@ impl Scene<'_> {
     ///
     /// # Safety
     ///
-    /// As for [`Probe::worker`](faultpad_harness::Probe::worker).
+    /// As for [`Probe::worker`](faultpad_core::Probe::worker).
     pub unsafe fn blocks<T: Copy + Send>(
         &self,
         what: &str,

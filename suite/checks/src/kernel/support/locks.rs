@@ -1,6 +1,6 @@
 //! What locks and attribute objects of every kind have in common.
 
-use faultpad_harness::{Function, Observed};
+use faultpad_core::{Function, Observed};
 
 use super::*;
 

@@ -9,8 +9,9 @@ pub use core::ffi::{CStr, c_char, c_int, c_long, c_uint};
 pub use core::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 pub use core::time::Duration;
 
-pub use faultpad_harness::Provenance::{Assumed, Derived, Implementations, Spec};
-pub use faultpad_harness::{ABI, Check, Outcome, Section, functions, peek, poke};
+pub use faultpad_core::Provenance::{Assumed, Derived, Implementations, Spec};
+pub use faultpad_core::abi::{Abi, LARGEST_PAGE_SIZE};
+pub use faultpad_core::{ABI, Check, Outcome, Section, functions, peek, poke};
 
 pub use crate::shown::sce_error;
 pub(crate) use expect::must;

@@ -6,8 +6,8 @@ use core::ptr;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use core::time::Duration;
 
-use faultpad_harness::hal::abi::Field;
-use faultpad_harness::{Mapping, faultpad};
+use faultpad_core::Mapping;
+use faultpad_core::abi::Field;
 
 /// Moves a value to memory that is never reused, since a thread may outlive its check.
 pub fn lasting<T: Sync>(value: T) -> &'static T {
@@ -117,10 +117,10 @@ impl Timespec {
 ///
 /// # Safety
 ///
-/// As for [`faultpad::catch`].
+/// As for [`faultpad_core::catch`].
 pub unsafe fn faults<T>(access: impl FnOnce() -> T) -> bool {
     // SAFETY: the caller's promise.
-    unsafe { faultpad::catch(access) }.is_err()
+    unsafe { faultpad_core::catch(access) }.is_err()
 }
 
 /// An address that C may hand back.

@@ -9,7 +9,7 @@ use core::ops::Deref;
 use core::ptr;
 use core::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 
-use faultpad_harness::{Check, Function, Outcome, PATIENCE, Probe, Provenance, Waited};
+use faultpad_core::{Check, Function, Outcome, PATIENCE, Probe, Provenance, Waited};
 
 use super::lasting;
 

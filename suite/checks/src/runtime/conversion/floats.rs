@@ -2,8 +2,8 @@
 
 use core::ffi::CStr;
 
-use faultpad_harness::Provenance::{Derived, Spec};
-use faultpad_harness::{ABI, Check, Probe};
+use faultpad_core::Provenance::{Derived, Spec};
+use faultpad_core::{ABI, Check, Probe};
 
 use super::Parsed;
 use crate::runtime::functions::*;

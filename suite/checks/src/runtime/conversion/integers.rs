@@ -3,8 +3,8 @@
 use core::ffi::{CStr, c_int};
 use core::ptr::null_mut;
 
-use faultpad_harness::Provenance::Spec;
-use faultpad_harness::{ABI, Check, Probe};
+use faultpad_core::Provenance::Spec;
+use faultpad_core::{ABI, Check, Probe};
 
 use super::Parsed;
 use crate::runtime::buffers::Expectations;

@@ -7,7 +7,7 @@ mod utilities;
 use core::ffi::{CStr, c_int};
 use core::ptr;
 
-use faultpad_harness::{Observed, Outcome, Probe, Section};
+use faultpad_core::{Observed, Outcome, Probe, Section};
 
 use super::buffers::offset;
 use super::functions::Text;

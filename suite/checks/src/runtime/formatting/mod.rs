@@ -3,7 +3,7 @@
 mod printing;
 mod scanning;
 
-use faultpad_harness::Section;
+use faultpad_core::Section;
 
 use super::joined;
 

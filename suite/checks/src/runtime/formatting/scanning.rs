@@ -1,7 +1,7 @@
 //! `sscanf`.
 
-use faultpad_harness::Check;
-use faultpad_harness::Provenance::Spec;
+use faultpad_core::Check;
+use faultpad_core::Provenance::Spec;
 
 use crate::runtime::buffers::{Expectations, buffer};
 use crate::runtime::functions::*;

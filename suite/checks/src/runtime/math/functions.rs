@@ -2,7 +2,7 @@
 
 use core::ffi::{c_int, c_long};
 
-faultpad_harness::functions! {
+faultpad_core::functions! {
     import "libSceLibcInternal" {
         pub fn fabs(x: f64) -> f64;
         pub fn floor(x: f64) -> f64;

@@ -7,7 +7,7 @@ mod functions;
 mod rounding;
 mod special;
 
-use faultpad_harness::Section;
+use faultpad_core::Section;
 
 use super::joined;
 

@@ -1,7 +1,7 @@
 //! Rounding to a whole number, where a cast or an added half goes wrong.
 
-use faultpad_harness::Check;
-use faultpad_harness::Provenance::Spec;
+use faultpad_core::Check;
+use faultpad_core::Provenance::Spec;
 
 use super::functions::*;
 use super::{INFINITY, NAN, exactly};

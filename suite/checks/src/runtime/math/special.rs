@@ -2,8 +2,8 @@
 
 use core::f64::consts::{FRAC_PI_2, PI};
 
-use faultpad_harness::Check;
-use faultpad_harness::Provenance::Spec;
+use faultpad_core::Check;
+use faultpad_core::Provenance::Spec;
 
 use super::functions::*;
 use super::{INFINITY, NAN, exactly};

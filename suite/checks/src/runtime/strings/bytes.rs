@@ -2,8 +2,8 @@
 
 use core::array;
 
-use faultpad_harness::Check;
-use faultpad_harness::Provenance::{Derived, Spec};
+use faultpad_core::Check;
+use faultpad_core::Provenance::{Derived, Spec};
 
 use crate::runtime::buffers::{Edge, Expectations, UNTOUCHED, buffer, offset, pattern};
 use crate::runtime::functions::*;

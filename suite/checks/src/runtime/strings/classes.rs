@@ -5,8 +5,8 @@
 use core::ffi::c_int;
 use core::ops::RangeInclusive;
 
-use faultpad_harness::Provenance::Spec;
-use faultpad_harness::{Check, Outcome, Probe};
+use faultpad_core::Provenance::Spec;
+use faultpad_core::{Check, Outcome, Probe};
 
 use crate::runtime::functions::*;
 

@@ -1,7 +1,7 @@
 //! Ordering strings. Only the sign of a result is specified.
 
-use faultpad_harness::Check;
-use faultpad_harness::Provenance::Spec;
+use faultpad_core::Check;
+use faultpad_core::Provenance::Spec;
 
 use crate::runtime::buffers::{Edge, buffer};
 use crate::runtime::functions::*;

@@ -1,7 +1,7 @@
 //! Measuring, copying and joining strings.
 
-use faultpad_harness::Provenance::{Derived, Spec};
-use faultpad_harness::{ABI, Check};
+use faultpad_core::Provenance::{Derived, Spec};
+use faultpad_core::{ABI, Check};
 
 use crate::runtime::buffers::{Edge, Expectations, buffer, offset, string};
 use crate::runtime::functions::*;

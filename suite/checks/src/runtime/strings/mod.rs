@@ -6,7 +6,7 @@ mod comparing;
 mod copying;
 mod searching;
 
-use faultpad_harness::Section;
+use faultpad_core::Section;
 
 use super::joined;
 

@@ -3,8 +3,8 @@
 use core::ffi::{CStr, c_int};
 use core::ptr::null_mut;
 
-use faultpad_harness::Check;
-use faultpad_harness::Provenance::{Derived, Spec};
+use faultpad_core::Check;
+use faultpad_core::Provenance::{Derived, Spec};
 
 use crate::runtime::buffers::{Expectations, offset, string};
 use crate::runtime::functions::*;

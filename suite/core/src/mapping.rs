@@ -5,10 +5,10 @@
 use core::ops::Range;
 use core::ptr::NonNull;
 
-use faultpad::Platform;
-use faultpad::hal::{Access, PlatformError, ProbePlatform};
+use faultpad::hal::{Access, PlatformError};
 
 use crate::ABI;
+use crate::platform::services;
 
 /// Whole pages of zeroed memory, given back when dropped.
 #[derive(Debug)]
@@ -21,7 +21,7 @@ impl Mapping {
     /// Maps at least `length` writable bytes.
     pub fn new(length: usize) -> Result<Self, PlatformError> {
         let length = length.max(1).next_multiple_of(ABI.page_size);
-        Ok(Self { start: Platform::map(length)?, length })
+        Ok(Self { start: services().map(length)?, length })
     }
 
     /// The first byte.
@@ -38,13 +38,13 @@ impl Mapping {
         let whole_pages = (offsets.start | offsets.end).is_multiple_of(ABI.page_size);
         assert!(whole_pages && offsets.start < offsets.end && offsets.end <= self.length);
         // SAFETY: the pages are ours, and are reached only through raw pointers.
-        unsafe { Platform::protect(self.start.add(offsets.start), offsets.len(), access) }
+        unsafe { services().protect(self.start.add(offsets.start), offsets.len(), access) }
     }
 }
 
 impl Drop for Mapping {
     fn drop(&mut self) {
         // SAFETY: the mapping is ours, and this is its last use.
-        unsafe { Platform::unmap(self.start, self.length) }
+        unsafe { services().unmap(self.start, self.length) }
     }
 }

@@ -6,10 +6,10 @@ use core::cell::{Cell, RefCell};
 use core::ffi::{CStr, c_int};
 use core::fmt::{self, Display};
 
-use faultpad::hal::ProbePlatform;
-use faultpad::{Fault, Platform, Signal};
+use faultpad::{Fault, Signal};
 use faultpad_report::Status;
 
+use crate::platform::services;
 use crate::stage::Stage;
 use crate::text::{self, Detail};
 
@@ -84,21 +84,18 @@ impl Probe {
     /// A folder that all of a run's checks share, and that the supervisor removes however they end.
     /// There is none with no supervisor, or in an eboot.
     pub fn scratch_folder(&self) -> Option<&'static CStr> {
-        #[cfg(feature = "host")]
-        return crate::host::SCRATCH.get()?.as_deref();
-        #[cfg(not(feature = "host"))]
-        None
+        crate::settings::scratch_folder()
     }
 
     /// The calling thread's `errno`, or 0 on a platform that has none.
     pub fn errno(&self) -> c_int {
         // SAFETY: the platform gives this thread's own `errno`.
-        Platform::errno().map_or(0, |errno| unsafe { errno.read_volatile() })
+        services().errno().map_or(0, |errno| unsafe { errno.read_volatile() })
     }
 
     /// Sets the calling thread's `errno`.
     pub fn set_errno(&self, value: c_int) {
-        if let Some(errno) = Platform::errno() {
+        if let Some(errno) = services().errno() {
             // SAFETY: as for `errno`.
             unsafe { errno.write_volatile(value) };
         }
@@ -172,7 +169,7 @@ pub fn located(fault: Fault) -> impl Display {
 
 /// Where the faulting instruction is, such as `libc.so.6+0x9b0d9`, if the platform can tell.
 pub fn module_of(fault: Fault) -> Option<impl Display> {
-    let place = fault.pc().and_then(Platform::locate)?;
+    let place = fault.pc().and_then(|pc| services().locate(pc))?;
     let module = place.module.to_str().unwrap_or("module");
     Some(fmt::from_fn(move |out| write!(out, "{module}+{:#x}", place.offset)))
 }

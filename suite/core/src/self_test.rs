@@ -8,11 +8,10 @@ use core::fmt;
 use core::mem::ManuallyDrop;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use faultpad::Platform;
 use faultpad::hal::Access;
-use faultpad::hal::ProbePlatform;
 use faultpad_report::Provenance::Assumed;
 
+use crate::platform::services;
 use crate::stage::{self, FENCE_BYTES};
 use crate::{ABI, Check, Mapping, OWN_CODE, Outcome, PATIENCE, Probe, Section, Table, provoke};
 
@@ -105,7 +104,7 @@ impl Table for FurtherFaults {
         // SAFETY: as for the section.
         unsafe {
             match Self::case(row) {
-                ((STACK_OVERFLOW, _), _) if !Platform::catches_stack_overflow() => {
+                ((STACK_OVERFLOW, _), _) if !services().catches_stack_overflow() => {
                     return probe.skip("the platform has no alternate stack");
                 }
                 ((_, fault), true) => probe.worker(move || fault())?.returns_within(PATIENCE)?,

@@ -25,6 +25,7 @@ use faultpad::Fault;
 use faultpad::hal::{Access, Pad, Pads, PlatformError, jump};
 use faultpad_report::Status;
 
+use crate::platform::services;
 use crate::worker::Job;
 use crate::{Mapping, Probe};
 
@@ -132,10 +133,14 @@ impl Stage {
         // body starts and after its frames are gone.
         unsafe {
             self.probe.get().write(Probe::new());
-            let body = || self.escapable(|| catch_panic(self.probe(), body));
-            let ending = match faultpad::GUARD.catch_on_stack(self.stack_top, body) {
-                Ok(true) => Ending::Returned,
-                Ok(false) => Ending::Abandoned,
+            let (mut body, mut returned) = (Some(body), false);
+            let mut call = || {
+                let Some(body) = body.take() else { return };
+                returned = self.escapable(|| catch_panic(self.probe(), body));
+            };
+            let ending = match services().catch(Some(self.stack_top), &mut call) {
+                Ok(()) if returned => Ending::Returned,
+                Ok(()) => Ending::Abandoned,
                 Err(fault) => {
                     (*self.probe.get()).crash(fault, on_worker);
                     Ending::Faulted(fault)
@@ -186,7 +191,7 @@ pub fn fail_with_panic(panic: &PanicInfo<'_>) {
     abandon(Status::Fail, format_args!("panicked: {}", panic.message()));
 }
 
-#[cfg(feature = "host")]
+#[cfg(feature = "std")]
 fn catch_panic(probe: &Probe, body: impl FnOnce(&Probe)) -> bool {
     let outcome = std::panic::catch_unwind(core::panic::AssertUnwindSafe(|| body(probe)));
     let fail = |payload: std::boxed::Box<dyn core::any::Any + Send>| {
@@ -198,7 +203,7 @@ fn catch_panic(probe: &Probe, body: impl FnOnce(&Probe)) -> bool {
 }
 
 /// Without std, a panic comes back through [`fail_with_panic`].
-#[cfg(not(feature = "host"))]
+#[cfg(not(feature = "std"))]
 fn catch_panic(probe: &Probe, body: impl FnOnce(&Probe)) -> bool {
     body(probe);
     true

@@ -5,13 +5,14 @@
 use core::fmt;
 use core::sync::atomic::Ordering::Relaxed;
 
-use faultpad::hal::{FaultPlatform, PlatformError, ProbePlatform};
-use faultpad::{GUARD, Platform};
+use faultpad::Signals;
+use faultpad::hal::PlatformError;
 use faultpad_report::id::{self, Kind};
 use faultpad_report::{Outcome, Sink, Status, Tally, WriteError, Writer};
 
 use crate::index::Flag;
 use crate::plan::Group;
+use crate::platform::{SavedMask, port, services};
 use crate::probe::located;
 use crate::stage::{Ending, Stage};
 use crate::text::{Detail, detail};
@@ -108,7 +109,7 @@ impl Plan {
             stage,
             guarded,
             supervised: launch.supervised,
-            mask: Platform::mask(None),
+            mask: services().save_mask(),
             tainted: false,
             noticed,
             section: None,
@@ -120,10 +121,9 @@ impl Plan {
     }
 
     /// Does once what each forked child's [`run`](Self::run) would do, and then finds done.
-    #[cfg(feature = "host")]
     pub fn prepare_for_children(&self) {
         self.resolve();
-        faultpad::install();
+        services().install(Signals::all());
         // A child that finds no stage tries for itself, and reports the error.
         let _ = Stage::take(STACK_BYTES).map(Stage::release);
     }
@@ -134,18 +134,17 @@ impl Plan {
         writer: &mut Writer<&mut dyn Sink>,
         launch: Launch<'_>,
     ) -> Result<bool, WriteError> {
+        let labels = port().labels;
         writer.meta(self.counts.0, self.counts.1)?;
-        writer.build(self.suite.build, Platform::TARGET)?;
-        writer.context(Platform::CONTEXT.0, Platform::CONTEXT.1)?;
+        writer.build(self.suite.build, labels.target)?;
+        writer.context(labels.context, labels.basis)?;
         writer.flush()?;
-        if launch.no_guard {
-            faultpad::uninstall()
-        } else {
-            _ = faultpad::install()
-        }
-        let installation = GUARD.installation();
-        writer.guard(installation.is_on(), &installation)?;
-        writer.flush().map(|()| installation.is_on())
+        services().install(if launch.no_guard { Signals::empty() } else { Signals::all() });
+        let mut written = Ok(false);
+        services().installation(&mut |is_on, detail| {
+            written = writer.guard(is_on, detail).and_then(|()| writer.flush()).map(|()| is_on);
+        });
+        written
     }
 }
 
@@ -163,7 +162,7 @@ impl Outside {
         Self {
             strays: faultpad::strays().count,
             late_faults,
-            unguarded_calls: GUARD.unguarded_calls(),
+            unguarded_calls: services().unguarded_calls(),
         }
     }
 }
@@ -174,7 +173,7 @@ struct Run<'a> {
     stage: &'static Stage,
     guarded: bool,
     supervised: bool,
-    mask: Option<<Platform as FaultPlatform>::Mask>,
+    mask: Option<SavedMask>,
     /// Something has faulted in this process, and may have left a lock held or a heap damaged.
     tainted: bool,
     noticed: Outside,
@@ -192,7 +191,7 @@ impl Run<'_> {
         self.report_outside()?;
         self.enter_section(None)?;
         self.writer.tally(&self.summary.tally)?;
-        self.writer.end(Platform::CHANNEL)
+        self.writer.end(port().labels.channel)
     }
 
     fn enter_section(&mut self, next: Option<&'static Section>) -> Result<(), WriteError> {
@@ -304,8 +303,8 @@ impl Run<'_> {
             let probe = self.stage.probe();
             // Code that was cut short had no chance to put the mask back.
             let was_cut_short = ending != Ending::Returned || probe.status.get() == Status::Crash;
-            if was_cut_short && self.mask.is_some() {
-                Platform::mask(self.mask.as_ref());
+            if was_cut_short && let Some(mask) = &self.mask {
+                services().restore_mask(mask);
             }
             probe
         }

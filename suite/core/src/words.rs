@@ -2,10 +2,10 @@
 
 use core::fmt::{self, Write};
 
-use faultpad::Platform;
-use faultpad::hal::{ProbePlatform, WriteError};
+use faultpad::hal::WriteError;
 use faultpad_report::{Sink, SinkError};
 
+use crate::platform::services;
 use crate::{Extras, Launch, Plan, PlanError, RunError, Start, Suite, text};
 
 /// Runs a suite in this process, and gives the exit status of `faultpad run`.
@@ -79,7 +79,7 @@ struct ReportStream;
 
 impl Sink for ReportStream {
     fn write(&mut self, bytes: &[u8]) -> Result<usize, SinkError> {
-        Platform::write(bytes).map_err(|error| match error {
+        services().write(bytes).map_err(|error| match error {
             WriteError::Interrupted => SinkError::Interrupted,
             WriteError::Failed(errno) => SinkError::Os(errno),
         })

@@ -56,7 +56,7 @@ pub unsafe fn run(
 
     probe.set_errno(0);
     // SAFETY: the caller's promise. Catching here keeps the frame that owns the arena and the pipes.
-    match unsafe { faultpad::catch(|| call(&mut Arguments(arguments.iter()))) } {
+    match unsafe { crate::catch(|| call(&mut Arguments(arguments.iter()))) } {
         Ok(result) => note_result(probe, result, probe.errno(), &arguments),
         Err(fault) => note_fault(probe, fault, &arguments),
     }

@@ -12,7 +12,7 @@ use std::ptr;
 use faultpad_report::{Sink, SinkError};
 
 use super::CANNOT_RUN;
-use crate::Mapping;
+use faultpad_core::Mapping;
 
 /// The result of a system call that gives -1 for an error.
 pub fn checked(result: libc::c_int) -> io::Result<libc::c_int> {

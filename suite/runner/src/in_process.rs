@@ -9,7 +9,9 @@ use faultpad_supervisor::{Error, Outputs, exit_status};
 
 use super::process::{self, Unforked, complain};
 use super::{CANNOT_RUN, Result, Reviewer};
-use crate::{Launch, Plan, RunError};
+use faultpad_core::plan::Plan;
+use faultpad_core::run::Launch;
+use faultpad_core::run::RunError;
 
 /// Returns only with an error from before the first check.
 pub fn run(

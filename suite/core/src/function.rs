@@ -6,10 +6,10 @@ use core::marker::PhantomData;
 use core::ops::Deref;
 use core::sync::atomic::{AtomicUsize, Ordering::AcqRel, Ordering::Acquire};
 
-use faultpad::Platform;
-use faultpad::hal::{Binding, ProbePlatform, Symbol, is_callable};
+use faultpad::hal::{Binding, Symbol, is_callable};
 use faultpad_report::Status;
 
+use crate::platform::services;
 use crate::stage;
 
 const UNRESOLVED: usize = 0;
@@ -30,7 +30,7 @@ impl Subject {
     /// Where the platform's implementation is, if it has one. It is looked up once.
     pub fn address(&self) -> Option<usize> {
         if self.address.load(Acquire) == UNRESOLVED {
-            let found = Platform::lookup(&self.symbol).unwrap_or(MISSING);
+            let found = services().lookup(&self.symbol).unwrap_or(MISSING);
             // Only the first answer is stored, since `deref` lends this word out.
             let _ = self.address.compare_exchange(UNRESOLVED, found, AcqRel, Acquire);
         }
@@ -44,7 +44,7 @@ impl Subject {
 
     /// The file that really provides it, where the platform can tell, as under `LD_PRELOAD`.
     pub(crate) fn library(&self) -> &'static str {
-        let provider = || Platform::locate(self.address()?)?.module.to_str().ok();
+        let provider = || services().locate(self.address()?)?.module.to_str().ok();
         match self.symbol.binding() {
             Binding::Platform => provider().unwrap_or(self.symbol.library()),
             Binding::Linked => self.symbol.library(),
@@ -109,7 +109,7 @@ impl<F> Deref for Function<F> {
 ///
 /// ```
 /// # use std::ffi::{c_char, c_int};
-/// faultpad_harness::functions! {
+/// faultpad_core::functions! {
 ///     import "libSceLibcInternal" {
 ///         pub fn abs(value: c_int) -> c_int;
 ///         pub fn snprintf(buffer: *mut c_char, size: usize, format: *const c_char, ...) -> c_int;
@@ -122,8 +122,9 @@ impl<F> Deref for Function<F> {
 /// assert!(!sceKernelNotOnEveryConsole.is_callable());
 /// ```
 ///
-/// `import`, `lookup` and `linked` (for a library linked into the program) mean what they do in
-/// [`symbol!`](crate::hal::symbol). The string is the library that exports the name on the console.
+/// An eboot imports the functions of an `import` block, and looks up those of a `lookup` block by
+/// name; other programs look up both. `linked` is for a library that is linked into the program.
+/// The string is the library that exports the name on the console.
 #[macro_export]
 macro_rules! functions {
     ($($binding:ident $library:literal {
@@ -132,9 +133,25 @@ macro_rules! functions {
         $(#[$attribute])*
         #[allow(non_upper_case_globals, missing_docs, unsafe_code, clippy::type_complexity)]
         $visibility static $name: $crate::Function<unsafe extern "C" fn($($parameters)*) $(-> $result)?> = {
-            let symbol = $crate::hal::symbol!($binding $library, stringify!($name));
+            let symbol = $crate::symbol!($binding $library, stringify!($name));
             // SAFETY: the type above is a function pointer.
             unsafe { $crate::Function::new(symbol) }
         };
     )*)*};
+}
+
+#[cfg(feature = "ps4")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! symbol {
+    (import $library:expr, $name:expr) => { $crate::faultpad_ps4::import!($library, $name) };
+    ($($other:tt)*) => { $crate::hal::symbol!($($other)*) };
+}
+
+#[cfg(not(feature = "ps4"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! symbol {
+    (import $library:expr, $name:expr) => { $crate::hal::symbol!(lookup $library, $name) };
+    ($($other:tt)*) => { $crate::hal::symbol!($($other)*) };
 }

@@ -32,7 +32,7 @@ const MAX_PARAMETERS: usize = 6;
 ///
 /// ```
 /// use std::ffi::{c_char, c_int, c_long};
-/// use faultpad_harness::{Section, functions, sweep};
+/// use faultpad_core::{Section, functions, sweep};
 ///
 /// functions! {
 ///     import "libSceLibcInternal" {
@@ -56,8 +56,8 @@ const MAX_PARAMETERS: usize = 6;
 /// A kind that does not suit the parameter's type is refused:
 ///
 /// ```compile_fail,E0277
-/// # faultpad_harness::functions! { import "libc" { fn strlen(text: *const u8) -> usize; } }
-/// let check = unsafe { faultpad_harness::sweep!(strlen(text: Integer)) };
+/// # faultpad_core::functions! { import "libc" { fn strlen(text: *const u8) -> usize; } }
+/// let check = unsafe { faultpad_core::sweep!(strlen(text: Integer)) };
 /// ```
 ///
 /// # Safety
@@ -65,8 +65,8 @@ const MAX_PARAMETERS: usize = 6;
 /// The macro needs an `unsafe` block:
 ///
 /// ```compile_fail,E0133
-/// # faultpad_harness::functions! { import "libc" { fn strlen(text: *const u8) -> usize; } }
-/// let check = faultpad_harness::sweep!(strlen(text: String));
+/// # faultpad_core::functions! { import "libc" { fn strlen(text: *const u8) -> usize; } }
+/// let check = faultpad_core::sweep!(strlen(text: String));
 /// ```
 ///
 /// With any of the values, the function:

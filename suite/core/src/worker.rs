@@ -11,9 +11,9 @@ use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicUsize};
 use core::time::Duration;
 
-use faultpad::hal::ProbePlatform;
-use faultpad::{Fault, Platform};
+use faultpad::Fault;
 
+use crate::platform::services;
 use crate::stage::{Ending, Stage};
 use crate::{Outcome, Probe, Stop};
 
@@ -31,10 +31,10 @@ pub static LATE_FAULTS: AtomicUsize = AtomicUsize::new(0);
 /// It relies on none of the synchronisation under test, and ends even where the clock is a stub.
 pub fn wait_until(deadline: Duration, mut condition: impl FnMut() -> bool) -> bool {
     const YIELDS: u32 = 200;
-    let (start, mut paused) = (Platform::now(), Duration::ZERO);
+    let (start, mut paused) = (services().now(), Duration::ZERO);
     for round in 0.. {
         // Read before the condition, so that being descheduled cannot cause a false timeout.
-        let clock = Platform::now().saturating_sub(start);
+        let clock = services().now().saturating_sub(start);
         if condition() {
             return true;
         }
@@ -43,7 +43,7 @@ pub fn wait_until(deadline: Duration, mut condition: impl FnMut() -> bool) -> bo
         }
         let pause =
             Duration::from_micros((u32::saturating_sub(round, YIELDS) * 20).min(1000).into());
-        Platform::pause(pause);
+        services().pause(pause);
         paused += pause;
     }
     false
@@ -134,7 +134,7 @@ impl Probe {
         // the stage that it expects.
         let spawned = unsafe {
             job.payload.get().cast::<F>().write(call);
-            Platform::spawn_detached(work::<T, F>, ptr::from_ref(stage).cast_mut().cast())
+            services().spawn_detached(work::<T, F>, ptr::from_ref(stage).cast_mut().cast())
         };
         if let Err(error) = spawned {
             // SAFETY: no thread has taken the closure.

@@ -1,13 +1,10 @@
 //! Records in, and the standard test harness's output out.
 
-use std::borrow::ToOwned;
 use std::convert::Infallible;
 use std::fmt::{self, Display, Write as _};
 use std::format;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::string::String;
 use std::time::Instant;
-use std::vec::Vec;
 
 use clap::builder::styling::{AnsiColor, Style};
 use faultpad_report::Outcome;
@@ -15,7 +12,7 @@ use faultpad_report::read::{Event, Record, Scanner};
 use faultpad_report::text::Plain;
 
 use super::{Arguments, Choice};
-use crate::Plan;
+use faultpad_core::plan::Plan;
 
 /// The standard harness's exit status when a test has failed.
 const FAILED: u8 = 101;

@@ -9,7 +9,6 @@ use std::io;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Release};
-use std::vec::Vec;
 
 use faultpad_report::{Sink, SinkError};
 

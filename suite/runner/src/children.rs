@@ -12,10 +12,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::ptr;
-use std::string::String;
-use std::sync::OnceLock;
 use std::time::Duration;
-use std::vec::Vec;
 
 use faultpad_report::read::{Event, Scanner};
 use faultpad_supervisor::{Error, Launcher, Resume, Watchdog};
@@ -24,13 +21,12 @@ use tempfile::TempDir;
 use super::process::{self, Unforked, checked};
 use super::ring::{self, Ring};
 use super::{CANNOT_RUN, Result};
-use crate::{Launch, Plan, Start};
+use faultpad_core::plan::Plan;
+use faultpad_core::run::Launch;
+use faultpad_core::run::Start;
 
 /// Ends a child's instructions. Without it, the supervisor died before it could give them.
 const GO: &str = "go";
-
-/// In a child, the folder that its supervisor removes.
-pub static SCRATCH: OnceLock<Option<CString>> = OnceLock::new();
 
 pub struct Children<'a> {
     plan: &'a Plan,
@@ -106,7 +102,9 @@ impl<'a> Children<'a> {
                 libc::pthread_sigmask(libc::SIG_SETMASK, &self.mask, ptr::null_mut());
             }
             let name = |folder: &TempDir| CString::new(folder.path().as_os_str().as_bytes()).ok();
-            SCRATCH.get_or_init(|| self.scratch.as_ref().and_then(name));
+            if let Some(folder) = self.scratch.as_ref().and_then(name) {
+                faultpad_core::settings::set_scratch_folder(Box::leak(folder.into_boxed_c_str()));
+            }
             super::or_complain(serve(self.plan, &self.ring, reader, supervisor))
         })?;
         Ok(Spare { child: Child { pid, status: None }, instructions, known })

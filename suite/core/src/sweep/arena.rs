@@ -8,13 +8,15 @@
 
 use core::mem::ManuallyDrop;
 use core::ptr::{self, NonNull};
+use core::slice;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicPtr};
 
-use faultpad::Platform;
-use faultpad::hal::{Access, PlatformError, ProbePlatform};
+use faultpad::hal::{Access, PlatformError};
 
 use super::MAX_PARAMETERS;
+use crate::abi::LARGEST_PAGE_SIZE;
+use crate::platform::services;
 use crate::{ABI, Mapping, poke};
 
 /// Wider than any size can reach, forwards or backwards.
@@ -27,8 +29,7 @@ pub const EDGE: usize = 64;
 /// A digit, so that a parser runs on through it. Eight of them are no valid address.
 pub const FILLER: u8 = b'7';
 
-const PAGE: usize = ABI.page_size;
-const _: () = assert!(ROOM <= PAGE && FENCE_BYTES.is_multiple_of(PAGE));
+const _: () = assert!(FENCE_BYTES.is_multiple_of(LARGEST_PAGE_SIZE));
 
 /// What lies in the last `room` bytes of a page: `head`, then filler, and perhaps a final NUL.
 #[derive(Clone, Copy)]
@@ -48,10 +49,13 @@ enum Page {
 }
 
 const PAGES_PER_PARAMETER: usize = 3;
-const BYTES: usize = MAX_PARAMETERS * PAGES_PER_PARAMETER * (FENCE_BYTES + PAGE) + FENCE_BYTES;
 
-const fn offset(parameter: usize, page: Page) -> usize {
-    (parameter * PAGES_PER_PARAMETER + page as usize) * (FENCE_BYTES + PAGE) + FENCE_BYTES
+fn total_bytes() -> usize {
+    offset(MAX_PARAMETERS, Page::Unmapped)
+}
+
+fn offset(parameter: usize, page: Page) -> usize {
+    (parameter * PAGES_PER_PARAMETER + page as usize) * (FENCE_BYTES + ABI.page_size) + FENCE_BYTES
 }
 
 /// An arena that no case is using.
@@ -70,7 +74,7 @@ impl Arena {
     }
 
     fn map() -> Result<Self, PlatformError> {
-        let mut mapping = Mapping::new(BYTES)?;
+        let mut mapping = Mapping::new(total_bytes())?;
         let mut arena = ManuallyDrop::new(Self(mapping.start()));
         for parameter in 0..MAX_PARAMETERS {
             arena.fill(parameter, Page::ReadOnly, READ_ONLY_CONTENT);
@@ -78,10 +82,10 @@ impl Arena {
                 [Page::Writable, Page::ReadOnly].map(|page| offset(parameter, page));
             mapping
                 .protect(offset(parameter, Page::Unmapped) - FENCE_BYTES..writable, Access::None)?;
-            mapping.protect(writable + PAGE..read_only, Access::None)?;
-            mapping.protect(read_only..read_only + PAGE, Access::Read)?;
+            mapping.protect(writable + ABI.page_size..read_only, Access::None)?;
+            mapping.protect(read_only..read_only + ABI.page_size, Access::Read)?;
         }
-        mapping.protect(BYTES - FENCE_BYTES..BYTES, Access::None)?;
+        mapping.protect(total_bytes() - FENCE_BYTES..total_bytes(), Access::None)?;
 
         // An emulator's `mprotect` may be a stub, and the first overrun would then go on and on.
         if arena.takes_a_write(arena.end(0, Page::Writable)) {
@@ -95,22 +99,24 @@ impl Arena {
 
     fn takes_a_write(&self, address: usize) -> bool {
         // SAFETY: the address is in the arena, the closure owns nothing, and sweeps need the guard.
-        unsafe { faultpad::catch(|| poke(address, 0)) }.is_ok()
+        unsafe { crate::catch(|| poke(address, 0)) }.is_ok()
     }
 
     fn end(&self, parameter: usize, page: Page) -> usize {
-        self.0.expose_provenance().get() + offset(parameter, page) + PAGE
+        self.0.expose_provenance().get() + offset(parameter, page) + ABI.page_size
     }
 
     /// Writes the whole page, since an earlier case may have run backwards out of its buffer.
     fn fill(&mut self, parameter: usize, page: Page, content: Content) {
         // SAFETY: the page is in the arena, which is ours alone, and the callers know it is writable.
-        let page = unsafe { self.0.add(offset(parameter, page)).cast::<[u8; PAGE]>().as_mut() };
+        let page = unsafe {
+            slice::from_raw_parts_mut(self.0.add(offset(parameter, page)).as_ptr(), ABI.page_size)
+        };
         // SAFETY: the count is the page's. Unlike `fill`, this is quick in a debug build too.
-        unsafe { page.as_mut_ptr().write_bytes(FILLER, PAGE) };
-        page[PAGE - content.room..][..content.head.len()].copy_from_slice(content.head);
+        unsafe { page.as_mut_ptr().write_bytes(FILLER, ABI.page_size) };
+        page[ABI.page_size - content.room..][..content.head.len()].copy_from_slice(content.head);
         if content.is_terminated {
-            page[PAGE - 1] = 0;
+            page[ABI.page_size - 1] = 0;
         }
     }
 
@@ -138,7 +144,7 @@ impl Drop for Arena {
     fn drop(&mut self) {
         if SPARE.compare_exchange(ptr::null_mut(), self.0.as_ptr(), Release, Relaxed).is_err() {
             // SAFETY: it came from `Mapping::new` with this length, and this is its last use.
-            unsafe { Platform::unmap(self.0, BYTES) };
+            unsafe { services().unmap(self.0, total_bytes()) };
         }
     }
 }

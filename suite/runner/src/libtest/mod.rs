@@ -5,8 +5,6 @@
 mod results;
 
 use std::process::ExitCode;
-use std::string::String;
-use std::vec::Vec;
 
 use clap::{ColorChoice, Parser, ValueEnum};
 use faultpad_report::id::Kind;
@@ -14,7 +12,9 @@ use faultpad_report::text::Colour;
 use faultpad_supervisor::{Isolation, Outputs};
 
 use super::{Result, Reviewer, execute, or_complain, print};
-use crate::{Extras, Plan, Suite};
+use faultpad_core::Suite;
+use faultpad_core::plan::Extras;
+use faultpad_core::plan::Plan;
 use results::Results;
 
 /// Runs this suite as tests, recording each crash and going on
@@ -100,9 +100,9 @@ impl Arguments {
 /// A whole `main` for a test target with `harness = false`, for `cargo test` and `cargo nextest`.
 ///
 /// ```no_run
-/// # static SUITE: faultpad_harness::Suite = faultpad_harness::Suite::new("example", &[]);
+/// # static SUITE: faultpad_core::Suite = faultpad_core::Suite::new("example", &[]);
 /// fn main() -> std::process::ExitCode {
-///     faultpad_harness::test_main(&SUITE)
+///     faultpad_runner::test_main(&SUITE)
 /// }
 /// ```
 ///

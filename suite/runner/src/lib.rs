@@ -7,11 +7,9 @@ mod process;
 mod reviewer;
 mod ring;
 
-use std::boxed::Box;
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::os::fd::AsRawFd;
 use std::process::ExitCode;
-use std::string::String;
 use std::time::Duration;
 
 use clap::Parser;
@@ -19,9 +17,10 @@ use faultpad_report::text::shell_word;
 pub use faultpad_supervisor::Options;
 use faultpad_supervisor::{Isolation, Limits, Outputs, Review, Supervisor};
 
-use crate::{Extras, Plan, Suite};
 use children::Children;
-pub(crate) use children::SCRATCH;
+use faultpad_core::Suite;
+use faultpad_core::plan::Extras;
+use faultpad_core::plan::Plan;
 pub use libtest::test_main;
 use reviewer::Reviewer;
 
@@ -43,9 +42,9 @@ struct Arguments {
 /// A whole `main` for a suite, with the options and the exit status of `faultpad run`.
 ///
 /// ```no_run
-/// # static SUITE: faultpad_harness::Suite = faultpad_harness::Suite::new("example", &[]);
+/// # static SUITE: faultpad_core::Suite = faultpad_core::Suite::new("example", &[]);
 /// fn main() -> std::process::ExitCode {
-///     faultpad_harness::main(&SUITE)
+///     faultpad_runner::main(&SUITE)
 /// }
 /// ```
 ///
@@ -87,7 +86,7 @@ fn print(list: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<u8> {
     let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
     match list(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(std::format!("cannot write the list: {error}").into())
+            Err(format!("cannot write the list: {error}").into())
         }
         _ => Ok(0),
     }

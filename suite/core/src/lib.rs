@@ -1,0 +1,65 @@
+//! The portable part of faultpad's test harness: declaring checks, and running them under the guard.
+//!
+//! ```
+//! use faultpad_core::{Check, OWN_CODE, Provenance::Assumed, Section, Suite};
+//!
+//! // SAFETY: the body owns nothing.
+//! static SUMS: Section = Section::new("010-sums", "Sums", "Small numbers", unsafe {
+//!     &[Check::new("two-and-two", &OWN_CODE, Assumed, |probe| probe.equal("the sum", 2 + 2, 4))]
+//! });
+//! static SUITE: Suite = Suite::new("example", &[&SUMS]);
+//!
+//! # #[cfg(feature = "host")]
+//! assert_eq!(faultpad_core::run_words(&SUITE, ["--self-test"].into_iter()), 0);
+//! ```
+//!
+//! It needs no standard library and no allocator, and runs on any [`Port`]. Suites depend on
+//! `faultpad-harness`, which has all of this and a supervisor too.
+
+#![no_std]
+#![allow(clippy::result_large_err)] // an error carries its id, with no allocator to box it
+
+#[cfg(feature = "std")]
+extern crate std;
+
+pub mod abi;
+mod check;
+mod expect;
+mod function;
+mod index;
+mod mapping;
+#[doc(hidden)]
+pub mod plan;
+pub mod platform;
+mod probe;
+mod provoke;
+#[doc(hidden)]
+pub mod run;
+mod self_test;
+#[doc(hidden)]
+pub mod settings;
+mod stage;
+pub mod sweep;
+mod text;
+mod words;
+mod worker;
+
+pub use abi::ABI;
+pub use check::{Check, Rows, Section, Suite, Table};
+pub use expect::Observed;
+pub use faultpad::{self, Cause, Fault, Signal, hal};
+#[cfg(feature = "ps4")]
+#[doc(hidden)]
+pub use faultpad_ps4;
+pub use faultpad_report::Provenance;
+pub use function::{Function, OWN_CODE, Subject};
+pub use mapping::Mapping;
+pub use platform::{Port, catch};
+pub use probe::{Outcome, Probe, Stop};
+pub use provoke::{peek, poke};
+pub use stage::fail_with_panic;
+pub use words::run_words;
+pub use worker::{PATIENCE, Waited, Worker, wait_until};
+
+use plan::{Extras, Plan, PlanError};
+use run::{Launch, RunError, Start};
