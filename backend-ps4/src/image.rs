@@ -1,27 +1,90 @@
-//! Where the eboot itself lies in memory.
+//! What the eboot knows about its own image.
 
-use core::ops::Range;
+#![allow(unsafe_code)]
 
-/// Each address in the image, and the address that the ELF file gives the first.
 #[cfg(faultpad_eboot)]
-#[allow(unsafe_code)]
-fn extent() -> (Range<usize>, usize) {
-    /// The `--image-base` that `faultpad build` links with.
-    const LINKED_AT: usize = 0x4000;
+mod linked {
+    use core::ops::Range;
+    use core::slice;
+
+    const PT_LOAD: u32 = 1;
+
+    /// The start of an ELF file header.
+    #[repr(C)]
+    struct FileHeader {
+        _identity_to_entry: [u64; 4],
+        program_headers: usize,
+        _sections_to_entry_size: [u16; 8],
+        program_header_count: u16,
+    }
+
+    #[repr(C)]
+    struct ProgramHeader {
+        kind: u32,
+        _flags_and_offset: [u32; 3],
+        address: usize,
+        _rest: [u64; 4],
+    }
+
     unsafe extern "C" {
+        // The linker defines the first two, and the packer the third.
         static __ehdr_start: u8;
         static _end: u8;
+        static __ps4_process_parameters: [u32; 5];
     }
-    ((&raw const __ehdr_start).addr()..(&raw const _end).addr(), LINKED_AT)
+
+    pub fn addresses() -> Range<usize> {
+        (&raw const __ehdr_start).addr()..(&raw const _end).addr()
+    }
+
+    /// The address that the ELF file gives its first byte.
+    pub fn base() -> usize {
+        let start = &raw const __ehdr_start;
+        // SAFETY: a linker defines `__ehdr_start` only if the first segment holds the file header
+        // and the program headers, and the packer copies that segment whole.
+        let headers: &[ProgramHeader] = unsafe {
+            let file = &*start.cast::<FileHeader>();
+            let first = start.add(file.program_headers).cast();
+            slice::from_raw_parts(first, file.program_header_count.into())
+        };
+        headers.iter().find(|header| header.kind == PT_LOAD).map_or(0, |first| first.address)
+    }
+
+    pub fn sdk_version() -> Option<u32> {
+        // SAFETY: the packer stores the block in the image, and nothing writes this word of it.
+        Some(unsafe { __ps4_process_parameters[4] })
+    }
 }
 
 #[cfg(not(faultpad_eboot))]
-fn extent() -> (Range<usize>, usize) {
-    (0..0, 0)
+mod linked {
+    pub fn addresses() -> core::ops::Range<usize> {
+        0..0
+    }
+
+    pub fn base() -> usize {
+        0
+    }
+
+    pub fn sdk_version() -> Option<u32> {
+        None
+    }
+}
+
+/// Whether the address lies in the eboot.
+pub fn contains(address: usize) -> bool {
+    linked::addresses().contains(&address)
 }
 
 /// The address as the ELF file numbers it, if it lies in the eboot.
 pub fn file_address(address: usize) -> Option<usize> {
-    let (addresses, linked_at) = extent();
-    addresses.contains(&address).then(|| address - addresses.start + linked_at)
+    contains(address).then(|| address - linked::addresses().start + linked::base())
+}
+
+/// The SDK version that the eboot declares, by which a console's libraries choose their behaviour.
+///
+/// `faultpad build --sdk-version` sets it, and `0x0550_0000` stands for 5.50. It is read from the
+/// eboot's own process parameters, so it is right on any platform. Outside an eboot there is none.
+pub fn sdk_version() -> Option<u32> {
+    linked::sdk_version()
 }

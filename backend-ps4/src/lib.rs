@@ -42,6 +42,7 @@ mod trap;
 
 #[doc(hidden)]
 pub use faultpad_hal as hal;
+pub use image::sdk_version;
 pub use import::{Lookup, bind_lookup};
 pub use libkernel::bind;
 pub use trap::Trap;

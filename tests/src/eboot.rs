@@ -6,6 +6,7 @@ use std::process::ExitStatus;
 use std::sync::LazyLock;
 
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 use crate::{
     BUILD_LIMIT, Command, assert_ended, bounded, faultpad, loader, printed, records, workspace,
@@ -22,21 +23,21 @@ pub struct App {
 impl App {
     /// The built-in suite.
     pub fn suite() -> Self {
-        static EBOOT: LazyLock<Vec<u8>> = LazyLock::new(|| build(&mut builder(workspace())));
+        static EBOOT: LazyLock<Built> = LazyLock::new(|| build(&mut builder(workspace())));
         Self::new(&EBOOT)
     }
 
     /// `tests/probe`.
     pub fn probe() -> Self {
-        static EBOOT: LazyLock<Vec<u8>> =
+        static EBOOT: LazyLock<Built> =
             LazyLock::new(|| build(builder(workspace()).args(["-p", "faultpad-test-probe"])));
         Self::new(&EBOOT)
     }
 
-    /// A folder with this eboot, and an empty `data`.
-    pub fn new(eboot: &[u8]) -> Self {
+    /// A folder with these files, and an empty `data`.
+    pub fn new(built: &Built) -> Self {
         let app = Self { folder: TempDir::new().unwrap() };
-        fs::write(app.path("eboot.bin"), eboot).unwrap();
+        built.write(app.folder.path());
         fs::create_dir(app.path("data")).unwrap();
         app
     }
@@ -81,11 +82,28 @@ pub fn builder(folder: &Path) -> Command {
     command
 }
 
-/// Runs a [`builder`], and gives the eboot.
-pub fn build(builder: &mut Command) -> Vec<u8> {
+/// The files that `faultpad build` wrote. They are kept in memory, because a folder that a
+/// `static` owned would never be removed.
+pub struct Built(Vec<(PathBuf, Vec<u8>)>);
+
+impl Built {
+    /// Writes them into a folder.
+    pub fn write(&self, folder: &Path) {
+        for (name, contents) in &self.0 {
+            let path = folder.join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, contents).unwrap();
+        }
+    }
+}
+
+/// Runs a [`builder`].
+pub fn build(builder: &mut Command) -> Built {
     let out = TempDir::new().unwrap();
     builder.arg("--out").arg(out.path()).assert().success();
-    fs::read(out.path().join("eboot.bin")).unwrap()
+    let paths = WalkDir::new(&out).into_iter().map(|entry| entry.unwrap().into_path());
+    let read = |path: PathBuf| (path.strip_prefix(&out).unwrap().into(), fs::read(path).unwrap());
+    Built(paths.filter(|path| path.is_file()).map(read).collect())
 }
 
 /// What the eboot in a folder prints under a profile. It must exit with status 0.

@@ -2,9 +2,9 @@
 //! for the digests and the signature. It follows OpenOrbis's create-fself (`pkg/fself`).
 
 use crate::bytes::Put;
+use crate::format::CONTAINER_MAGIC;
 use crate::vendor_elf::VendorElf;
 
-pub const MAGIC: [u8; 4] = [0x4F, 0x15, 0x3D, 0x1D];
 /// Version, mode, byte order, attributes and key type.
 const IDENTITY: [u8; 8] = [0, 1, 1, 0x12, 1, 1, 0, 0];
 const FLAGS: u16 = 0x22;
@@ -53,7 +53,7 @@ pub fn wrap(elf: &VendorElf) -> Vec<u8> {
     }
 
     let mut file = Vec::with_capacity(offset);
-    file.bytes(&MAGIC).bytes(&IDENTITY);
+    file.bytes(&CONTAINER_MAGIC).bytes(&IDENTITY);
     file.u16(header_size as u16).u16(metadata_size as u16);
     file.u64(offset as u64).u16(entry_count as u16).u16(FLAGS);
     file.align(16).bytes(&entries).bytes(&elf.headers).align(16);

@@ -8,7 +8,8 @@ use object::elf;
 
 use crate::bytes::Put;
 use crate::exports::{Library, encode_id, nid};
-use crate::image::EMPTY_FUNCTION;
+use crate::format::Role;
+use crate::image::{EMPTY_FUNCTION, EMPTY_FUNCTION_CODE};
 use crate::relocations::{Relocation, Relocations};
 
 const DT_SCE_FINGERPRINT: u32 = 0x6100_0007;
@@ -16,7 +17,9 @@ const DT_SCE_ORIGINAL_FILENAME: u32 = 0x6100_0009;
 const DT_SCE_MODULE_INFO: u32 = 0x6100_000D;
 const DT_SCE_NEEDED_MODULE: u32 = 0x6100_000F;
 const DT_SCE_MODULE_ATTR: u32 = 0x6100_0011;
+const DT_SCE_EXPORT_LIB: u32 = 0x6100_0013;
 const DT_SCE_IMPORT_LIB: u32 = 0x6100_0015;
+const DT_SCE_EXPORT_LIB_ATTR: u32 = 0x6100_0017;
 const DT_SCE_IMPORT_LIB_ATTR: u32 = 0x6100_0019;
 const DT_SCE_HASH: u32 = 0x6100_0025;
 const DT_SCE_PLTGOT: u32 = 0x6100_0027;
@@ -33,13 +36,17 @@ const DT_SCE_SYMENT: u32 = 0x6100_003B;
 const DT_SCE_HASHSZ: u32 = 0x6100_003D;
 const DT_SCE_SYMTABSZ: u32 = 0x6100_003F;
 
-const FINGERPRINT: &[u8; 0x18] = b"FAULTPAD-HOMEBREW\0\0\0\0\0\0\0";
+/// Marks a file as this packer's. A console accepts any value.
+pub const FINGERPRINT: &[u8; 0x18] = b"FAULTPAD-HOMEBREW\0\0\0\0\0\0\0";
 /// The size of a symbol, and of a relocation.
 const ENTRY_SIZE: u64 = 0x18;
 /// A null symbol and a section symbol come before the imports.
 const FIRST_IMPORT: u32 = 2;
 const IMPORT_LIB_ATTRIBUTES: u32 = 9;
+const EXPORT_LIB_ATTRIBUTES: u32 = 1;
 const OWN_VERSION: u16 = 0x0101;
+/// What a module exports. No real library has this name, so it can replace nothing.
+const EXPORTED_FUNCTION: &str = "faultpad_empty_module";
 
 /// The segment's bytes.
 pub struct Dynlib {
@@ -49,16 +56,16 @@ pub struct Dynlib {
 }
 
 impl Dynlib {
-    pub fn new(relocations: &Relocations, plt_got: u64) -> Self {
-        let names = Names::new(relocations);
+    pub fn new(role: Role, relocations: &Relocations, plt_got: u64) -> Self {
+        let names = Names::new(role, relocations);
         let mut bytes = FINGERPRINT.to_vec();
         let strings = part(&mut bytes, 1, |bytes| bytes.extend(&names.strings));
         let symbols = part(&mut bytes, 8, |bytes| bytes.extend(&names.symbols));
         let plt = part(&mut bytes, 8, |bytes| put(bytes, &relocations.plt));
         let ordinary = part(&mut bytes, 8, |bytes| put(bytes, &relocations.ordinary));
         let hash = part(&mut bytes, 8, |bytes| {
-            // One bucket, whose chain runs through every symbol: nothing is exported to look up.
-            let count = FIRST_IMPORT + relocations.imports.len() as u32;
+            // One bucket, whose chain runs through every symbol: at most one is exported.
+            let count = (names.symbols.len() as u64 / ENTRY_SIZE) as u32;
             for word in [1, count, 1, 0].into_iter().chain(2..count).chain([0]) {
                 bytes.u32(word);
             }
@@ -83,11 +90,13 @@ impl Dynlib {
             (DT_SCE_PLTREL, elf::DT_RELA.into()),
             (elf::DT_INIT, EMPTY_FUNCTION),
             (elf::DT_DEBUG, 0),
-            (elf::DT_TEXTREL, 0),
-            (elf::DT_FLAGS, elf::DF_TEXTREL.into()),
         ];
+        let flags: &[(u32, u64)] = match role {
+            Role::Eboot => &[(elf::DT_TEXTREL, 0), (elf::DT_FLAGS, elf::DF_TEXTREL as u64)],
+            Role::Module(_) => &[(elf::DT_FLAGS, 0)],
+        };
         let table = part(&mut bytes, 16, |bytes| {
-            for (tag, value) in tags.into_iter().chain(names.tags).chain([(elf::DT_NULL, 0)]) {
+            for (tag, value) in [&tags, flags, &names.tags, &[(elf::DT_NULL, 0)]].concat() {
                 bytes.u64(tag.into()).u64(value);
             }
         });
@@ -103,7 +112,7 @@ struct Names {
 }
 
 impl Names {
-    fn new(relocations: &Relocations) -> Self {
+    fn new(role: Role, relocations: &Relocations) -> Self {
         let mut strings = vec![0];
         let mut string = |text: &str| {
             let offset = strings.len() as u32;
@@ -129,6 +138,17 @@ impl Names {
             };
             put_symbol(&mut symbols, string(&name), elf::STB_GLOBAL << 4 | kind);
         }
+        if let Role::Module(_) = role {
+            // The module's own library and module both have the id 0, which is spelled A.
+            let name = string(&format!("{}#A#A", nid(EXPORTED_FUNCTION)));
+            symbols.u32(name).bytes(&[elf::STB_GLOBAL << 4 | elf::STT_FUNC, 0]);
+            // Any section index other than 0 says that the symbol is defined.
+            symbols.u16(1).u64(EMPTY_FUNCTION).u64(EMPTY_FUNCTION_CODE.len() as u64);
+            // create-fself gives every module these two hooks, as weak and undefined symbols.
+            for hook in ["module_stop", "module_start"] {
+                put_symbol(&mut symbols, string(hook), elf::STB_WEAK << 4);
+            }
+        }
 
         let mut tags = Vec::new();
         let mut tag = |tag, low: u32, version: u16, id: u16| {
@@ -141,13 +161,21 @@ impl Names {
         for (module, id) in modules.iter().zip(1..) {
             tag(DT_SCE_NEEDED_MODULE, string(module.name), module.version, id);
         }
+        let own_name = match role {
+            Role::Eboot => "eboot",
+            Role::Module(name) => {
+                tag(DT_SCE_EXPORT_LIB, string(name), 1, 0);
+                tag(DT_SCE_EXPORT_LIB_ATTR, EXPORT_LIB_ATTRIBUTES, 0, 0);
+                name
+            }
+        };
         for (library, id) in libraries.iter().zip(1..) {
             tag(DT_SCE_IMPORT_LIB, string(library.name), library.version, id);
             tag(DT_SCE_IMPORT_LIB_ATTR, IMPORT_LIB_ATTRIBUTES, 0, id);
         }
         tag(DT_SCE_FINGERPRINT, 0, 0, 0);
-        tag(DT_SCE_ORIGINAL_FILENAME, string("eboot.elf"), 0, 0);
-        tag(DT_SCE_MODULE_INFO, string("eboot"), OWN_VERSION, 0);
+        tag(DT_SCE_ORIGINAL_FILENAME, string(&format!("{own_name}.elf")), 0, 0);
+        tag(DT_SCE_MODULE_INFO, string(own_name), OWN_VERSION, 0);
         tag(DT_SCE_MODULE_ATTR, 0, 0, 0);
         Self { strings, symbols, tags }
     }

@@ -79,6 +79,12 @@ pub enum Error {
     /// [`Options::title_id`](crate::Options::title_id) is malformed.
     #[error("the title id {0:?} is not four capital letters and five digits, such as FPAD00001")]
     TitleId(String),
+    /// The files that are already in the folder could not be listed for the project file.
+    #[error("cannot list the files of the package")]
+    List(#[source] std::io::Error),
+    /// A file's name cannot be written in the project file.
+    #[error("the name of {0:?} is not plain text, which a package needs; rename the file")]
+    FileName(PathBuf),
     /// An output file could not be written.
     #[error("cannot write {}", path.display())]
     Write {

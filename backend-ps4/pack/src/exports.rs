@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use sha1::{Digest, Sha1};
 
-use crate::Error;
+use crate::error::Error;
 
 const FUNCTIONS: &str = include_str!("../data/imports.tsv");
 const VARIABLES: &str = include_str!("../data/variables.tsv");
@@ -79,6 +79,10 @@ pub struct Import<'a> {
 }
 
 impl<'a> Import<'a> {
+    pub fn kernel_function(name: &'a str) -> Self {
+        Self { name, library: Library::kernel(), is_variable: false }
+    }
+
     /// What an undefined symbol stands for, or `None` for a plain name that the tables lack.
     /// The tables know better than the symbol's type, which compilers seldom give.
     pub fn of_symbol(symbol: &'a str, typed_as_variable: bool) -> Result<Option<Self>, Error> {

@@ -10,17 +10,19 @@
 //! | preamble | .. | constants and code | | parameters | .. | data | zeroed data |
 //! ```
 
-use crate::input::Input;
-use crate::{Error, parameters};
+use object::elf::DT_PLTGOT;
 
-/// The console's page size.
-pub const PAGE: u64 = 0x4000;
+use crate::error::Error;
+use crate::format::PAGE;
+use crate::input::Input;
 
 /// Lies at address 0.
 pub const INTERPRETER: &[u8] = b"/libexec/ld-elf.so.1\0";
-/// The address of a function that only returns. Kyty calls `DT_INIT` without checking for it.
+/// The address of a function that only returns 0. It serves as `DT_INIT`, which Kyty and
+/// shadPS4 call without checking that there is one.
 pub const EMPTY_FUNCTION: u64 = 0x20;
-const RET: u8 = 0xC3;
+/// `xor eax, eax; ret`
+pub const EMPTY_FUNCTION_CODE: [u8; 3] = [0x31, 0xC0, 0xC3];
 const PREAMBLE_SIZE: u64 = 0x30;
 
 /// A console takes no larger segment, and the small code model reaches no further.
@@ -29,18 +31,32 @@ const SIZE_LIMIT: u64 = (1 << 31) - PAGE;
 const PADDING_LIMIT: u64 = 64 << 20;
 
 /// The program's memory, before relocation.
+#[derive(Default)]
 pub struct Image {
     /// From address 0 to the last byte that the file must hold.
     pub stored: Vec<u8>,
     pub data_start: u64,
     pub end: u64,
-    /// The address of the room for the process parameters.
+    /// The address of the room for the parameters.
     pub parameters: u64,
+    pub entry: u64,
+    /// The address of the PLT's table, if the program has one.
+    pub plt_got: Option<u64>,
+    /// The address and size of the index of the unwind tables.
+    pub unwind_index: Option<(u64, u64)>,
+    /// How far the input's addresses moved.
     pub shift: i64,
 }
 
 impl Image {
-    pub fn lay_out(input: &Input) -> Result<Self, Error> {
+    /// An image with only the preamble, and room for parameters of this size.
+    pub fn empty(parameters_size: u64) -> Self {
+        let end = PAGE + parameters_size;
+        Self { stored: preamble(end), data_start: PAGE, end, parameters: PAGE, ..Self::default() }
+    }
+
+    /// The input's image, with room for parameters of this size.
+    pub fn lay_out(input: &Input, parameters_size: u64) -> Result<Self, Error> {
         let step = alignment(input)?;
         let code_count = (input.segments.iter()).take_while(|segment| !segment.writable).count();
         let (code, data) = input.segments.split_at(code_count);
@@ -66,13 +82,13 @@ impl Image {
         let mut parameters = boundary;
         for segment in data {
             // A gap before zeroed data may lie past `__bss_start`, where the program would wipe it.
-            if parameters + parameters::SIZE <= segment.start && !segment.contents.is_empty() {
+            if parameters + parameters_size <= segment.start && !segment.contents.is_empty() {
                 break;
             }
             // With no gap anywhere they follow the zeroed data, which the file must then hold.
             parameters = segment.end.next_multiple_of(16);
         }
-        let parameters_end = parameters + parameters::SIZE;
+        let parameters_end = parameters + parameters_size;
         let mut stored_end = parameters_end;
         let mut end = parameters_end;
         let mut contents_size = 0;
@@ -93,19 +109,21 @@ impl Image {
 
         let data_start = (PREAMBLE_SIZE + boundary - start).next_multiple_of(PAGE);
         let slide = |address| address + data_start - boundary;
-        let mut stored = vec![0; slide(stored_end) as usize];
-        stored[..INTERPRETER.len()].copy_from_slice(INTERPRETER);
-        stored[EMPTY_FUNCTION as usize..PREAMBLE_SIZE as usize].fill(RET);
+        let mut stored = preamble(slide(stored_end));
         for segment in &input.segments {
             stored[slide(segment.start) as usize..][..segment.contents.len()]
                 .copy_from_slice(segment.contents);
         }
+        let shift = data_start.cast_signed() - boundary.cast_signed();
         Ok(Self {
             stored,
             data_start,
             end: slide(end),
             parameters: slide(parameters),
-            shift: data_start.cast_signed() - boundary.cast_signed(),
+            entry: slide(input.entry),
+            plt_got: input.tag(DT_PLTGOT).map(|address| address.wrapping_add_signed(shift)),
+            unwind_index: input.unwind_index.map(|(address, size)| (slide(address), size)),
+            shift,
         })
     }
 
@@ -118,6 +136,15 @@ impl Image {
     pub fn word(&mut self, address: u64) -> Option<&mut [u8; 8]> {
         self.stored.get_mut(address as usize..)?.first_chunk_mut()
     }
+}
+
+/// `size` bytes of zeros, with the preamble at their start.
+fn preamble(size: u64) -> Vec<u8> {
+    let mut stored = vec![0; size as usize];
+    stored[..INTERPRETER.len()].copy_from_slice(INTERPRETER);
+    stored[EMPTY_FUNCTION as usize..][..EMPTY_FUNCTION_CODE.len()]
+        .copy_from_slice(&EMPTY_FUNCTION_CODE);
+    stored
 }
 
 /// The step by which the program can slide and keep everything in it aligned.

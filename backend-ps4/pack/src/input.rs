@@ -6,7 +6,8 @@ use object::elf::{self, FileHeader64, ProgramHeader64, Rela64, Sym64};
 use object::read::elf::{FileHeader, ProgramHeader, RelrIterator};
 use object::{LittleEndian as Le, Pod, pod};
 
-use crate::{Error, container, vendor_elf};
+use crate::error::Error;
+use crate::format::{CONTAINER_MAGIC, ET_SCE_DYNAMIC, ET_SCE_DYNEXEC};
 
 const DT_RELRSZ: u32 = 35;
 const DT_RELR: u32 = 36;
@@ -71,7 +72,8 @@ impl<'a> Input<'a> {
                 .map(|section| section.sh_addralign.get(Le))
                 .fold(1, u64::max),
             unwind_index: find(elf::PT_GNU_EH_FRAME)
-                .map(|index| (index.p_vaddr(Le), index.p_filesz(Le))),
+                .map(|index| (index.p_vaddr(Le), index.p_filesz(Le)))
+                .filter(|&(_, size)| size != 0),
             tags,
         };
 
@@ -91,6 +93,11 @@ impl<'a> Input<'a> {
         // Linkers write 0 when they find no entry symbol.
         if input.entry == 0 || !entry.is_some_and(|segment| segment.executable) {
             return Err(Error::NoEntry);
+        }
+        if let Some((address, size)) = input.unwind_index
+            && input.bytes_at(address).is_none_or(|bytes| size > bytes.len() as u64)
+        {
+            return Err(Error::Damaged("its unwind tables lie outside the program"));
         }
         Ok(input)
     }
@@ -125,8 +132,8 @@ impl<'a> Input<'a> {
     /// The addresses that `-z pack-relative-relocs` lists.
     pub fn packed_relocations(&self) -> Result<impl Iterator<Item = u64>, Error> {
         let words = self.table::<elf::Relr64<Le>>(DT_RELR, DT_RELRSZ)?;
-        let is_wild = |word: u64| word.is_multiple_of(2) && word >= ADDRESS_LIMIT;
-        if words.iter().any(|word| is_wild(word.0.get(Le))) {
+        let is_outside = |word: u64| word.is_multiple_of(2) && word >= ADDRESS_LIMIT;
+        if words.iter().any(|word| is_outside(word.0.get(Le))) {
             return Err(Error::Damaged("a relocation lies outside the program"));
         }
         Ok(RelrIterator::<FileHeader64<Le>>::new(Le, words))
@@ -164,7 +171,7 @@ impl<'a> Input<'a> {
 }
 
 fn file_header(file: &[u8]) -> Result<&FileHeader64<Le>, Error> {
-    if file.starts_with(&container::MAGIC) {
+    if file.starts_with(&CONTAINER_MAGIC) {
         return Err(Error::AlreadyPacked);
     }
     if !file.starts_with(&elf::ELFMAG) {
@@ -178,7 +185,7 @@ fn file_header(file: &[u8]) -> Result<&FileHeader64<Le>, Error> {
     }
     match header.e_type(Le) {
         elf::ET_DYN => Ok(header),
-        vendor_elf::ET_SCE_DYNEXEC => Err(Error::AlreadyPacked),
+        ET_SCE_DYNEXEC | ET_SCE_DYNAMIC => Err(Error::AlreadyPacked),
         _ => Err(Error::NotPositionIndependent),
     }
 }

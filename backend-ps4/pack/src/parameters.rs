@@ -1,10 +1,11 @@
-//! The process parameters, which libkernel reads before the program starts.
+//! The process or module parameters, which libkernel reads before it starts an executable.
 //!
 //! Layouts and values are those that OpenOrbis homebrew runs with (`arch/ps4/crt_arch.h` in
 //! OpenOrbis/musl): a heap that grows without limit, and no replaced allocator.
 
 use object::elf::R_X86_64_JUMP_SLOT;
 
+use crate::format::Role;
 use crate::image::Image;
 use crate::relocations::{Relocation, Relocations};
 
@@ -22,13 +23,49 @@ const HEAP_GROWS: u64 = HEAP_SIZE + 8;
 /// The offset of a PLT's table, for a program without one: three reserved words and one slot.
 pub const SPARE_GOT: u64 = HEAP_GROWS + 8;
 
-/// The size of the first block, which the program headers point to.
-pub const PROCESS_SIZE: u64 = 0x50;
+const PROCESS_SIZE: u64 = 0x50;
+const MODULE_SIZE: u64 = 0x18;
+/// The magic number and the version of a module's block (`src/crt/crtlib.c` in the OpenOrbis toolchain).
+const MODULE_MAGIC: u64 = 0x1_3C13_F4BF;
 /// The room that all of this takes.
 pub const SIZE: u64 = SPARE_GOT + 0x20;
 
+/// The size of the first block, which a program header points to.
+pub fn first_block_size(role: Role) -> u64 {
+    match role {
+        Role::Eboot => PROCESS_SIZE,
+        Role::Module(_) => MODULE_SIZE,
+    }
+}
+
 /// Fills in the room that the image has kept.
-pub fn write(sdk_version: u32, image: &mut Image, relocations: &mut Relocations) {
+pub fn write(role: Role, sdk_version: u32, image: &mut Image, relocations: &mut Relocations) {
+    match role {
+        Role::Eboot => write_process_blocks(sdk_version, image, relocations),
+        Role::Module(_) => {
+            store(image, [(0, MODULE_SIZE), (8, MODULE_MAGIC), (0x10, sdk_version.into())]);
+        }
+    }
+    // No source shows a console taking an empty table of PLT relocations.
+    let function = (relocations.imports.iter()).position(|import| !import.is_variable);
+    if let (true, Some(function)) = (relocations.plt.is_empty(), function) {
+        relocations.plt.push(Relocation {
+            address: image.parameters + SPARE_GOT + 0x18,
+            kind: R_X86_64_JUMP_SLOT,
+            import: Some(function as u32),
+            addend: 0,
+        });
+    }
+}
+
+/// Stores each value at its offset in the room.
+fn store(image: &mut Image, words: impl IntoIterator<Item = (u64, u64)>) {
+    for (offset, value) in words {
+        *image.word(image.parameters + offset).expect("the room is stored") = value.to_le_bytes();
+    }
+}
+
+fn write_process_blocks(sdk_version: u32, image: &mut Image, relocations: &mut Relocations) {
     let base = image.parameters;
     let blocks = [PROCESS, LIBC, MEMORY, FILE_SYSTEM, MALLOC, NEW, TLS_MALLOC, HEAP_SIZE];
     let sizes = blocks.windows(2).map(|pair| (pair[0], pair[1] - pair[0]));
@@ -43,9 +80,7 @@ pub fn write(sdk_version: u32, image: &mut Image, relocations: &mut Relocations)
         (HEAP_SIZE, u64::MAX),
         (HEAP_GROWS, 1),
     ];
-    for (offset, value) in sizes.chain(values) {
-        *image.word(base + offset).expect("the room is stored") = value.to_le_bytes();
-    }
+    store(image, sizes.chain(values));
     let pointers = [
         (PROCESS + 0x38, LIBC),
         (PROCESS + 0x40, MEMORY),
@@ -58,16 +93,5 @@ pub fn write(sdk_version: u32, image: &mut Image, relocations: &mut Relocations)
     ];
     for (offset, target) in pointers {
         relocations.point(base + offset, base + target);
-    }
-
-    // No source shows a console taking an empty table of PLT relocations.
-    let function = (relocations.imports.iter()).position(|import| !import.is_variable);
-    if let (true, Some(function)) = (relocations.plt.is_empty(), function) {
-        relocations.plt.push(Relocation {
-            address: base + SPARE_GOT + 0x18,
-            kind: R_X86_64_JUMP_SLOT,
-            import: Some(function as u32),
-            addend: 0,
-        });
     }
 }

@@ -8,10 +8,13 @@ use object::elf::{
     self, R_X86_64_64, R_X86_64_GLOB_DAT, R_X86_64_JUMP_SLOT, R_X86_64_RELATIVE, Rela64,
 };
 
-use crate::Error;
+use crate::error::Error;
 use crate::exports::Import;
 use crate::image::Image;
 use crate::input::Input;
+
+/// An undefined symbol of this name gets the address of the program's own process parameters.
+const PARAMETERS_SYMBOL: &str = "__ps4_process_parameters";
 
 /// A word that the loader fills in.
 pub struct Relocation {
@@ -170,7 +173,9 @@ impl Converter<'_, '_> {
             (elf::SHN_ABS, _) => Target::Constant(value),
             (elf::SHN_UNDEF, kind) => {
                 let name = self.input.name(symbol)?;
-                if let Some(import) = Import::of_symbol(name, kind == elf::STT_OBJECT)? {
+                if name == PARAMETERS_SYMBOL {
+                    Target::Own(self.image.parameters.wrapping_sub_signed(self.image.shift))
+                } else if let Some(import) = Import::of_symbol(name, kind == elf::STT_OBJECT)? {
                     let imports = &mut self.output.imports;
                     Target::Import(*self.import_indexes.entry(import).or_insert_with(|| {
                         imports.push(import);

@@ -2,13 +2,15 @@
 //! (`src/core/file_format/psf.h`).
 
 use crate::bytes::Put;
-use crate::{Error, Options};
+use crate::options::{Options, TITLE_CAPACITY};
 
 const HEADER_SIZE: usize = 20;
 const VERSION: u32 = 0x101;
 const FORMAT_TEXT: u16 = 0x0204;
 const FORMAT_INTEGER: u16 = 0x0404;
-const TITLE_CAPACITY: usize = 128;
+/// A title that asks for no download space gets no `/download0`, which is the only folder that it
+/// can write on some systems. The community's hardware tests ask for this amount.
+const DOWNLOAD_DATA_SIZE: u32 = 0x100;
 
 enum Value<'a> {
     Integer(u32),
@@ -16,25 +18,16 @@ enum Value<'a> {
     Text(&'a str, usize),
 }
 
-pub fn encode(Options { title, title_id, .. }: &Options) -> Result<Vec<u8>, Error> {
-    if !(1..TITLE_CAPACITY).contains(&title.len()) || title.contains(char::is_control) {
-        return Err(Error::Title(title.clone()));
-    }
-    let (letters, digits) = title_id.as_bytes().split_at(title_id.len().min(4));
-    if digits.len() != 5
-        || !letters.iter().all(u8::is_ascii_uppercase)
-        || !digits.iter().all(u8::is_ascii_digit)
-    {
-        return Err(Error::TitleId(title_id.clone()));
-    }
-    let content_id = format!("IV0000-{title_id}_00-FAULTPAD00000000");
+/// The options have been validated, so every text fits its room.
+pub fn encode(options @ Options { title, title_id, .. }: &Options) -> Vec<u8> {
+    let content_id = options.content_id();
     let sorted_entries = [
         ("APP_TYPE", Value::Integer(1)),
         ("APP_VER", Value::Text("01.00", 8)),
         ("ATTRIBUTE", Value::Integer(0)),
         ("CATEGORY", Value::Text("gd", 4)),
         ("CONTENT_ID", Value::Text(&content_id, 48)),
-        ("DOWNLOAD_DATA_SIZE", Value::Integer(0)),
+        ("DOWNLOAD_DATA_SIZE", Value::Integer(DOWNLOAD_DATA_SIZE)),
         ("SYSTEM_VER", Value::Integer(0)),
         ("TITLE", Value::Text(title, TITLE_CAPACITY)),
         ("TITLE_ID", Value::Text(title_id, 12)),
@@ -66,5 +59,5 @@ pub fn encode(Options { title, title_id, .. }: &Options) -> Result<Vec<u8>, Erro
     file.u32(values_offset as u32);
     file.u32(sorted_entries.len() as u32);
     file.bytes(&index).bytes(&keys).bytes(&values);
-    Ok(file)
+    file
 }

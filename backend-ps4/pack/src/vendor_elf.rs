@@ -6,15 +6,14 @@ use sha2::{Digest, Sha256};
 
 use crate::bytes::Put;
 use crate::dynlib::Dynlib;
-use crate::image::{INTERPRETER, Image, PAGE};
-use crate::input::Input;
+use crate::format::{ET_SCE_DYNAMIC, ET_SCE_DYNEXEC, PAGE, Role};
+use crate::image::{INTERPRETER, Image};
+use crate::parameters;
 use crate::relocations::Relocations;
-use crate::{Error, parameters};
 
-/// A relocatable executable.
-pub const ET_SCE_DYNEXEC: u16 = 0xFE10;
 const PT_SCE_DYNLIBDATA: u32 = 0x6100_0000;
 const PT_SCE_PROCPARAM: u32 = 0x6100_0001;
+const PT_SCE_MODULE_PARAM: u32 = 0x6100_0002;
 const FILE_HEADER_SIZE: u16 = 0x40;
 const PROGRAM_HEADER_SIZE: u16 = 0x38;
 
@@ -52,18 +51,18 @@ pub struct VendorElf<'a> {
 }
 
 impl<'a> VendorElf<'a> {
-    pub fn new(input: &Input, image: &'a Image, relocations: &Relocations) -> Result<Self, Error> {
-        let spare_got = image.parameters + parameters::SPARE_GOT;
-        let plt_got = (input.tag(elf::DT_PLTGOT)).map_or(spare_got, |got| image.address(got));
-        let dynlib = Dynlib::new(relocations, plt_got);
-        let program_headers = program_headers(input, image, &dynlib)?;
+    pub fn new(role: Role, image: &'a Image, relocations: &Relocations) -> Self {
+        let plt_got = image.plt_got.unwrap_or(image.parameters + parameters::SPARE_GOT);
+        let dynlib = Dynlib::new(role, relocations, plt_got);
+        let program_headers = program_headers(role, image, &dynlib);
 
         let mut headers = elf::ELFMAG.to_vec();
         headers.bytes(&[elf::ELFCLASS64, elf::ELFDATA2LSB, elf::EV_CURRENT]);
         headers.bytes(&[elf::ELFOSABI_FREEBSD]).align(16);
-        headers.u16(ET_SCE_DYNEXEC).u16(elf::EM_X86_64);
+        headers.u16(if role == Role::Eboot { ET_SCE_DYNEXEC } else { ET_SCE_DYNAMIC });
+        headers.u16(elf::EM_X86_64);
         headers.u32(elf::EV_CURRENT.into());
-        headers.u64(image.address(input.entry));
+        headers.u64(image.entry);
         // The program headers follow, and there are no sections or flags.
         headers.u64(FILE_HEADER_SIZE.into()).u64(0).u32(0);
         headers.u16(FILE_HEADER_SIZE).u16(PROGRAM_HEADER_SIZE);
@@ -75,7 +74,7 @@ impl<'a> VendorElf<'a> {
             headers.u64(header.file_size).u64(header.memory_size);
             headers.u64(header.alignment);
         }
-        Ok(Self { headers, header_count: program_headers.len(), image, dynlib })
+        Self { headers, header_count: program_headers.len(), image, dynlib }
     }
 
     /// The segments that a container stores, each with the index of its program header.
@@ -98,11 +97,8 @@ impl<'a> VendorElf<'a> {
     }
 }
 
-fn program_headers(
-    input: &Input,
-    image: &Image,
-    dynlib: &Dynlib,
-) -> Result<Vec<ProgramHeader>, Error> {
+fn program_headers(role: Role, image: &Image, dynlib: &Dynlib) -> Vec<ProgramHeader> {
+    let parameters_kind = if role == Role::Eboot { PT_SCE_PROCPARAM } else { PT_SCE_MODULE_PARAM };
     let in_image = ProgramHeader::in_image;
     let stored = image.stored.len() as u64;
     let data = image.data_start;
@@ -115,19 +111,17 @@ fn program_headers(
             memory_size: image.end - data,
             ..in_image(elf::PT_LOAD, PF_R | PF_W, data, stored - data, PAGE)
         },
-        in_image(PT_SCE_PROCPARAM, PF_R, image.parameters, parameters::PROCESS_SIZE, 8),
+        in_image(parameters_kind, PF_R, image.parameters, parameters::first_block_size(role), 8),
         // It is never mapped, and create-fself repeats its offset as its address.
         ProgramHeader {
             offset: table_offset,
             ..in_image(elf::PT_DYNAMIC, PF_R | PF_W, table_offset, table_size, 8)
         },
-        in_image(elf::PT_INTERP, PF_R, 0, INTERPRETER.len() as u64, 1),
     ];
-    if let Some((linked, size @ 1..)) = input.unwind_index {
-        if (input.bytes_at(linked)).is_none_or(|bytes| size > bytes.len() as u64) {
-            return Err(Error::Damaged("its unwind tables lie outside the program"));
-        }
-        let address = image.address(linked);
+    if role == Role::Eboot {
+        headers.push(in_image(elf::PT_INTERP, PF_R, 0, INTERPRETER.len() as u64, 1));
+    }
+    if let Some((address, size)) = image.unwind_index {
         headers.push(in_image(elf::PT_GNU_EH_FRAME, PF_R, address, size, 4));
     }
     headers.push(ProgramHeader {
@@ -135,5 +129,5 @@ fn program_headers(
         memory_size: 0,
         ..in_image(PT_SCE_DYNLIBDATA, PF_R, 0, dynlib.bytes.len() as u64, 16)
     });
-    Ok(headers)
+    headers
 }

@@ -38,7 +38,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Output {
-    /// The folder that gets eboot.bin and sce_sys/param.sfo
+    /// The application folder, which gets eboot.bin and the other files that a console needs
     #[arg(short, long, value_name = "DIR")]
     out: PathBuf,
     /// The name that an emulator shows
@@ -84,11 +84,9 @@ impl Output {
         let application = Application::pack(&contents, &options)
             .with_context(|| format!("cannot pack {name}"))?;
         let eboot = self.out.join(Application::EBOOT);
-        ensure!(
-            !(eboot.canonicalize())
-                .is_ok_and(|eboot| elf.canonicalize().is_ok_and(|elf| elf == eboot)),
-            "the output would replace {name} itself; choose another folder"
-        );
+        let is_input =
+            eboot.canonicalize().is_ok_and(|eboot| elf.canonicalize().ok() == Some(eboot));
+        ensure!(!is_input, "the output would replace {name} itself; choose another folder");
         application.write(&self.out)?;
 
         let moved = match application.shift {

@@ -10,7 +10,7 @@ use clap::builder::PossibleValuesParser;
 
 use crate::bindings::Bindings;
 use crate::boundary::{Functions, stub};
-use crate::image::Image;
+use crate::image::{self, Image, Kind};
 use crate::kernel::{self, files, memory, process, signals, threads};
 use crate::profile::Profile;
 use crate::{clib, plants};
@@ -54,7 +54,10 @@ pub fn run() -> Result<()> {
 
     let refused = || format!("cannot load {}", eboot.display());
     let file = std::fs::read(&eboot).with_context(refused)?;
-    let image = Image::parse(&file).with_context(refused)?;
+    let image = Image::parse(&file, Kind::Executable).with_context(refused)?;
+    if !Profile::emulated() {
+        image::check_modules(eboot.parent().unwrap_or(&eboot)).with_context(refused)?;
+    }
     let mut functions: Functions = kernel::exports().into_iter().chain(clib::exports()).collect();
     if let Some(plant) = &options.plant {
         plants::apply(plant, &mut functions);

@@ -2,16 +2,12 @@
 
 use std::fs;
 
-use faultpad_tests::eboot::{App, builder};
-use faultpad_tests::workspace;
+use faultpad_tests::eboot::App;
 use iced_x86::{CpuidFeature::*, Decoder, DecoderOptions, Mnemonic, Register};
 use object::{Object, ObjectSection, ObjectSymbol};
 
 fn linked_program() -> Vec<u8> {
-    let out = tempfile::tempdir().unwrap();
-    let built = builder(workspace()).arg("--out").arg(out.path()).assert().success();
-    let said = [&built.get_output().stderr[..], &built.get_output().stdout].concat();
-    fs::read(str::from_utf8(&said).unwrap().rsplit_once(" from ").unwrap().1.trim()).unwrap()
+    fs::read(App::suite().path("eboot.bin.elf")).unwrap()
 }
 
 #[test]
@@ -42,7 +38,7 @@ fn it_imports_only_from_libraries_that_every_console_has() {
     let imports = program.dynamic_symbols().filter(|symbol| symbol.is_undefined());
     let names: Vec<_> = imports.map(|symbol| symbol.name().unwrap()).collect();
     assert!(names.contains(&"__ps4_import.libkernel.sigaction"));
-    for name in names {
+    for name in names.into_iter().filter(|&name| name != "__ps4_process_parameters") {
         let library = name.strip_prefix("__ps4_import.").and_then(|name| name.split('.').next());
         let expected = ["libkernel", "libSceLibcInternal", "libSceSystemService", "libScePosix"];
         assert!(library.is_some_and(|library| expected.contains(&library)), "{name}");
@@ -50,7 +46,6 @@ fn it_imports_only_from_libraries_that_every_console_has() {
     }
 }
 
-/// The backend and `faultpad build` each state the address that the program is linked at.
 #[test]
 fn a_crash_gives_the_address_of_its_instruction_in_the_linked_program() {
     const UD2: &[u8] = &[0x0F, 0x0B];

@@ -1,10 +1,10 @@
 //! What an eboot and its `param.sfo` hold.
 
-use faultpad_pack::{Application, Error, Options};
+use faultpad_pack::{Application, Error, Options, nid};
 use object::elf::{R_X86_64_64, R_X86_64_GLOB_DAT, R_X86_64_JUMP_SLOT};
 use proptest::prelude::*;
 
-use crate::eboot::{Eboot, Slot, number, text};
+use crate::eboot::{Eboot, MODULE, Slot, number, text};
 use crate::linked::{CODE, ENTRY, FILLER, Program, ZEROED_SIZE};
 use crate::{DATA_HEADER, pack, sample, seeded};
 
@@ -108,6 +108,32 @@ fn the_process_parameters_avoid_the_gap_before_zeroed_data() {
     assert!(Eboot::read(&application.eboot).parameters() >= zeroed_end);
 }
 
+#[test]
+fn a_program_can_ask_for_the_address_of_its_process_parameters() {
+    let (eboot, slots) = slots(&Program::new(["__ps4_process_parameters", "_exit"], 0));
+    assert_eq!(slots[0], Slot::Own(eboot.parameters()));
+}
+
+#[test]
+fn each_module_has_its_name_the_eboots_sdk_version_and_one_function_that_returns_zero() {
+    let options = Options { sdk_version: 0x0450_8101, ..Options::default() };
+    let modules = Application::pack(&sample(), &options).unwrap().modules;
+    for ((path, file), name) in modules.iter().zip(["libc", "libSceFios2"]) {
+        assert_eq!(*path, format!("sce_module/{name}.prx"));
+        let module = Eboot::read(file);
+        assert_eq!((module.elf_type, module.entry), (MODULE, 0));
+        let parameters = [0, 8, 16].map(|at| number(module.memory(), module.parameters() + at, 8));
+        assert_eq!(parameters, [0x18, 0x1_3C13_F4BF, 0x0450_8101]);
+        assert_eq!(module.named(0x6100_000D), [(name, 0x0101)]);
+        assert_eq!(module.named(0x6100_0013), [(name, 1)]);
+
+        let initialiser = module.tag(12);
+        let function = nid("faultpad_empty_module") + "#A#A";
+        assert_eq!(module.exports(), [(&*function, initialiser)]);
+        assert_eq!(module.memory()[initialiser as usize..][..3], [0x31, 0xC0, 0xC3]);
+    }
+}
+
 fn describe(title: &str, title_id: &str) -> Result<Application, Error> {
     let options = Options { title: title.into(), title_id: title_id.into(), ..Options::default() };
     Application::pack(&sample(), &options)
@@ -129,6 +155,7 @@ fn param_sfo_holds_the_title_under_sorted_keys() {
     for entry in [
         ("APP_TYPE", &b"\x01\0\0\0"[..]),
         ("CONTENT_ID", b"IV0000-ABCD12345_00-FAULTPAD00000000\0"),
+        ("DOWNLOAD_DATA_SIZE", b"\0\x01\0\0"),
         ("TITLE", format!("{title}\0").as_bytes()),
         ("TITLE_ID", b"ABCD12345\0"),
     ] {

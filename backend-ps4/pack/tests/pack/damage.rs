@@ -34,6 +34,7 @@ fn each_refusal_names_its_cause() {
     let cases = [
         (Vec::new(), "not an ELF file"),
         (pack(&sample()).unwrap().eboot, "already a PS4 executable"),
+        (patched(16, &[0x18, 0xFE]), "already a PS4 executable"),
         (patched(4, &[1]), "not for x86-64"),
         (patched(18, &[183]), "not for x86-64"),
         (word(24, 0), "no entry point"),

@@ -1,4 +1,4 @@
-//! Reads an eboot back, and holds it to the console's rules.
+//! Reads an eboot or a module back, and holds it to the console's rules.
 
 use std::collections::BTreeMap;
 
@@ -8,6 +8,8 @@ use object::read::elf::{FileHeader, ProgramHeader};
 use sha2::{Digest, Sha256};
 
 const PAGE: u64 = 0x4000;
+/// The ELF type of a module.
+pub const MODULE: u16 = 0xFE18;
 
 /// The little-endian number of `size` bytes at `offset`.
 pub fn number(bytes: &[u8], offset: u64, size: usize) -> u64 {
@@ -33,6 +35,7 @@ pub struct Eboot {
     file: Vec<u8>,
     headers: Vec<ProgramHeader64<Le>>,
     pub entry: u64,
+    pub elf_type: u16,
 }
 
 impl Eboot {
@@ -54,7 +57,7 @@ impl Eboot {
         }
         assert_eq!(container[header_size - 0x50..][..32], Sha256::digest(&file)[..]);
 
-        let eboot = Self { file, headers, entry: header.e_entry(Le) };
+        let eboot = Self { file, headers, entry: header.e_entry(Le), elf_type: header.e_type(Le) };
         let [code, data] = [eboot.headers[0], eboot.headers[1]];
         for (segment, flags) in [(code, 5), (data, 6)] {
             assert_eq!((segment.p_type(Le), segment.p_flags(Le)), (elf::PT_LOAD, flags));
@@ -64,7 +67,8 @@ impl Eboot {
         assert_eq!(code.p_memsz(Le).next_multiple_of(PAGE), data.p_vaddr(Le));
         assert!(eboot.entry < code.p_filesz(Le));
         assert_eq!(text(eboot.memory(), 0), "/libexec/ld-elf.so.1");
-        assert_eq!(&eboot.memory()[eboot.parameters() as usize + 8..][..4], b"ORBI");
+        let magic = if eboot.elf_type == MODULE { *b"\xBF\xF4\x13\x3C" } else { *b"ORBI" };
+        assert_eq!(eboot.memory()[eboot.parameters() as usize + 8..][..4], magic);
         let is_writable = |slot: &u64| *slot >= data.p_vaddr(Le) && slot + 8 <= eboot.end();
         assert!(eboot.slots().keys().all(is_writable));
         eboot
@@ -80,9 +84,16 @@ impl Eboot {
         self.headers[1].p_vaddr(Le) + self.headers[1].p_memsz(Le)
     }
 
-    /// The address of the process parameters.
+    /// The address of the process or module parameters.
     pub fn parameters(&self) -> u64 {
-        self.header(0x6100_0001).p_vaddr(Le)
+        self.header(if self.elf_type == MODULE { 0x6100_0002 } else { 0x6100_0001 }).p_vaddr(Le)
+    }
+
+    /// The name and the address of each symbol that is defined.
+    pub fn exports(&self) -> Vec<(&str, u64)> {
+        let symbols = self.table(0x6100_0039)[..self.tag(0x6100_003F) as usize].chunks(24);
+        let defined = symbols.filter(|symbol| number(symbol, 6, 2) != 0);
+        defined.map(|symbol| (self.string(number(symbol, 0, 4)), number(symbol, 8, 8))).collect()
     }
 
     /// The name, and the upper 32 bits, of each tag of a kind that names a string.

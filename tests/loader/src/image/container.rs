@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use object::{LittleEndian as LE, U16, U64, elf};
 
-use super::{slice, table};
+use super::{Kind, slice, table};
 use crate::profile::Profile;
 
 const MAGIC: [u8; 12] = [0x4F, 0x15, 0x3D, 0x1D, 0, 1, 1, 0x12, 1, 1, 0, 0];
@@ -13,6 +13,7 @@ const DIGEST_FLAGS: u64 = 0x1_0004;
 const DATA_FLAGS: u64 = 0x2804;
 const FAKE_SIGNED: u64 = 1;
 const ET_SCE_DYNEXEC: u16 = 0xFE10;
+const ET_SCE_DYNAMIC: u16 = 0xFE18;
 
 /// A program header.
 pub type Header = elf::ProgramHeader64<LE>;
@@ -26,9 +27,9 @@ pub struct Program<'a> {
 }
 
 /// Unwraps a file. Only shadPS4 also takes a bare ELF.
-pub fn open(file: &[u8]) -> Result<Program<'_>> {
+pub fn open(file: &[u8], kind: Kind) -> Result<Program<'_>> {
     if Profile::emulated() && file.starts_with(&elf::ELFMAG) {
-        let mut program = elf_headers(file)?;
+        let mut program = elf_headers(file, kind)?;
         for (header, bytes) in &mut program.segments {
             *bytes =
                 slice(file, header.p_offset.get(LE), header.p_filesz.get(LE), "a segment").ok();
@@ -51,7 +52,7 @@ pub fn open(file: &[u8]) -> Result<Program<'_>> {
     ensure!(count % 2 == 0, "the SELF entries do not come in pairs");
 
     let elf_offset = HEADER_SIZE + count * ENTRY_SIZE;
-    let mut program = elf_headers(file.get(elf_offset as usize..).unwrap_or_default())?;
+    let mut program = elf_headers(file.get(elf_offset as usize..).unwrap_or_default(), kind)?;
     let extended = (elf_offset + 0x40 + 0x38 * program.segments.len() as u64).next_multiple_of(16);
     ensure!(header_size == extended + 0x70, "the SELF header size does not match its contents");
     ensure!(
@@ -95,7 +96,7 @@ fn word(file: &[u8], offset: u64) -> Result<u64> {
     Ok(table::<U64<LE>>(file, offset, 8, "the SELF header")?[0].get(LE))
 }
 
-fn elf_headers(file: &[u8]) -> Result<Program<'_>> {
+fn elf_headers(file: &[u8], kind: Kind) -> Result<Program<'_>> {
     let header = &table::<elf::FileHeader64<LE>>(file, 0, 0x40, "the ELF header")?[0];
     ensure!(
         file.starts_with(b"\x7fELF\x02\x01\x01") && header.e_machine.get(LE) == elf::EM_X86_64,
@@ -105,8 +106,12 @@ fn elf_headers(file: &[u8]) -> Result<Program<'_>> {
         (header.e_ident.os_abi, header.e_ident.abi_version) == (elf::ELFOSABI_FREEBSD, 0),
         "the OS ABI is not FreeBSD, version 0"
     );
-    let kind = header.e_type.get(LE);
-    ensure!(kind == ET_SCE_DYNEXEC, "ELF type {kind:#x} is not a relocatable PS4 executable");
+    let (expected, name) = match kind {
+        Kind::Executable => (ET_SCE_DYNEXEC, "a relocatable PS4 executable"),
+        Kind::Module => (ET_SCE_DYNAMIC, "a PS4 module"),
+    };
+    let found = header.e_type.get(LE);
+    ensure!(found == expected, "ELF type {found:#x} is not {name}");
     ensure!(
         (header.e_phoff.get(LE), header.e_phentsize.get(LE)) == (0x40, 0x38),
         "the program headers do not follow the ELF header"

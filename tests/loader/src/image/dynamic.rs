@@ -221,6 +221,9 @@ impl<'a> Names<'a> {
             return Ok(Symbol { value, import: None });
         }
         let name = string(self.strings, symbol.st_name.get(LE))?;
+        if symbol.st_bind() == elf::STB_WEAK && matches!(name, "module_start" | "module_stop") {
+            return Ok(Symbol { value, import: None });
+        }
         let import = || {
             let [hash, library, module] = name.split('#').collect::<Vec<_>>().try_into().ok()?;
             Some(Import {

@@ -5,6 +5,9 @@ mod dynamic;
 pub mod nid;
 mod segments;
 
+use std::path::Path;
+use std::sync::OnceLock;
+
 use anyhow::{Context, Result, bail, ensure};
 use object::{LittleEndian as LE, Pod, elf};
 
@@ -23,6 +26,34 @@ const EMULATOR_BASE: usize = 0x40_0000;
 /// What a console's profile leaves in `.bss`, which no source promises to be zero.
 const STALE_BYTE: i32 = 0xA5;
 
+/// A console loads these from the application's folder, whatever the eboot imports.
+const REQUIRED_MODULES: [&str; 2] = ["sce_module/libSceFios2.prx", "sce_module/libc.prx"];
+
+static SDK_VERSION: OnceLock<u32> = OnceLock::new();
+
+/// The SDK version that the loaded eboot declares.
+pub fn sdk_version() -> u32 {
+    *SDK_VERSION.get().expect("the guest runs only after its image is loaded")
+}
+
+/// Checks the modules that a console loads first. They are not mapped, since nothing calls them.
+pub fn check_modules(folder: &Path) -> Result<()> {
+    for name in REQUIRED_MODULES {
+        let checked = || Image::parse(&std::fs::read(folder.join(name))?, Kind::Module).map(drop);
+        checked().with_context(|| {
+            format!("a console needs {name} beside the eboot, which `faultpad pack` writes")
+        })?;
+    }
+    Ok(())
+}
+
+/// What a file is expected to be.
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Executable,
+    Module,
+}
+
 /// An executable that passed the console's checks.
 pub struct Image<'a> {
     layout: Layout<'a>,
@@ -31,8 +62,8 @@ pub struct Image<'a> {
 
 impl<'a> Image<'a> {
     /// Checks a file's container, segments and dynamic tables.
-    pub fn parse(file: &'a [u8]) -> Result<Self> {
-        let layout = Layout::check(container::open(file)?)?;
+    pub fn parse(file: &'a [u8], kind: Kind) -> Result<Self> {
+        let layout = Layout::check(container::open(file, kind)?, kind)?;
         let dynamic = Dynamic::parse(&layout)?;
         Ok(Self { layout, dynamic })
     }
@@ -61,6 +92,7 @@ impl<'a> Image<'a> {
         for segment in &self.layout.loadable {
             memory::adopt(base + segment.address, segment.size, segment.protection())?;
         }
+        SDK_VERSION.get_or_init(|| self.layout.sdk_version);
         Ok(base + self.layout.entry)
     }
 

@@ -4,11 +4,12 @@ use anyhow::{Context, Result, bail, ensure};
 use object::{LittleEndian as LE, elf};
 
 use super::container::{Header, Program};
-use super::slice;
+use super::{Kind, slice};
 use crate::kernel::memory::PAGE;
 
 const PT_SCE_DYNLIBDATA: u32 = 0x6100_0000;
 const PT_SCE_PROCPARAM: u32 = 0x6100_0001;
+const PT_SCE_MODULE_PARAM: u32 = 0x6100_0002;
 const PT_SCE_RELRO: u32 = 0x6100_0010;
 const LARGEST_SEGMENT: usize = 1 << 31;
 
@@ -70,8 +71,10 @@ pub struct Layout<'a> {
     pub loadable: Vec<Segment<'a>>,
     /// The entry point.
     pub entry: usize,
-    /// The address of the process parameters.
+    /// The address of the process or module parameters.
     pub parameters: usize,
+    /// The SDK version that they declare.
+    pub sdk_version: u32,
     /// The unmapped segment that holds the tables.
     pub tables: &'a [u8],
     /// The dynamic table.
@@ -80,7 +83,7 @@ pub struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     /// Applies the rules.
-    pub fn check(program: Program<'a>) -> Result<Self> {
+    pub fn check(program: Program<'a>, kind: Kind) -> Result<Self> {
         let loadable = loadable(&program)?;
         ensure!(loadable[0].holds(program.entry, 1), "the entry point lies outside the text");
         let only = |kind: u32, name: &str| {
@@ -98,21 +101,29 @@ impl<'a> Layout<'a> {
         let dynamic =
             slice(tables, offset, header.p_filesz.get(LE), "PT_DYNAMIC within PT_SCE_DYNLIBDATA")?;
 
-        let (header, _) = only(PT_SCE_PROCPARAM, "PT_SCE_PROCPARAM")?;
+        let (segment, name, sizes, magic) = match kind {
+            Kind::Executable => (PT_SCE_PROCPARAM, "PT_SCE_PROCPARAM", 0x50..=0x60, b"ORBI"),
+            Kind::Module => {
+                (PT_SCE_MODULE_PARAM, "PT_SCE_MODULE_PARAM", 0x18..=0x20, b"\xBF\xF4\x13\x3C")
+            }
+        };
+        let (header, _) = only(segment, name)?;
         let data = &loadable[loadable.len() - 1];
         let (parameters, size) = (header.p_vaddr.get(LE), header.p_filesz.get(LE));
         let offset = parameters.wrapping_sub(data.address as u64);
-        let block = slice(data.bytes, offset, size, "PT_SCE_PROCPARAM within the data")?;
+        let block = slice(data.bytes, offset, size, &format!("{name} within the data"))?;
         ensure!(
-            (0x50..=0x60).contains(&size)
-                && block[..8] == size.to_le_bytes()
-                && &block[8..12] == b"ORBI",
-            "the process parameters need their own size, 0x50 to 0x60, and then ORBI"
+            sizes.contains(&size) && block[..8] == size.to_le_bytes() && &block[8..12] == magic,
+            "{name} needs its own size, {:#x} to {:#x}, and then {}",
+            sizes.start(),
+            sizes.end(),
+            magic.escape_ascii()
         );
         Ok(Self {
             loadable,
             entry: program.entry,
             parameters: parameters as usize,
+            sdk_version: u32::from_le_bytes(block[0x10..0x14].try_into()?),
             tables,
             dynamic,
         })

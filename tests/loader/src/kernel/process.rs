@@ -14,6 +14,7 @@ pub fn exports() -> Vec<Export> {
     exports! {
         errno::location => plain __error;
         std::process::id => plain getpid;
+        |out: Ptr<u32>| out.copy_out(crate::image::sdk_version()) => sce sceKernelGetCompiledSdkVersion;
         limit => posix sysconf;
         // The most urgent priority has the lowest number.
         |policy| require(matches!(policy, 1..=3), EINVAL).map(|()| 256) => posix sched_get_priority_max;

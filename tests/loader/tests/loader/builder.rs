@@ -182,6 +182,16 @@ impl Program {
 }
 
 impl Elf {
+    /// A module whose code only returns.
+    pub fn module() -> Self {
+        let mut program = Program::new(&[0xC3]);
+        program.data[..16].copy_from_slice(&words([0x18, 0x1_3C13_F4BF]));
+        let mut elf = program.link();
+        elf.header[0x10] = 0x18;
+        elf.segments[2] = Segment { kind: SCE + 2, stored: 0x18, size: 0x18, ..elf.segments[2] };
+        elf
+    }
+
     /// The value of a vendor tag.
     pub fn tag(&mut self, tag: u64) -> &mut u64 {
         &mut self.tags.iter_mut().find(|(known, _)| *known == SCE + tag).unwrap().1

@@ -6,7 +6,7 @@ use std::time::Duration;
 use assert_cmd::Command;
 use tempfile::TempDir;
 
-use crate::builder::Program;
+use crate::builder::{Elf, Program};
 
 /// Assembles a guest, which exits after the first lines; those after `;` are its subroutines. Labels
 /// 2 to 6 are free, r15 points to zeroed scratch memory, r14 to `argc`, and these macros exist:
@@ -71,14 +71,19 @@ impl Run {
     }
 }
 
+pub const MODULES: [&str; 2] = ["app/sce_module/libc.prx", "app/sce_module/libSceFios2.prx"];
+
 /// A folder with `app` and `data` in it.
 pub struct Site(pub TempDir);
 
 impl Site {
     pub fn new(eboot: &[u8]) -> Self {
         let site = Self(TempDir::new().unwrap());
-        for folder in ["app", "data"] {
-            std::fs::create_dir(site.0.path().join(folder)).unwrap();
+        for folder in ["app/sce_module", "data"] {
+            std::fs::create_dir_all(site.0.path().join(folder)).unwrap();
+        }
+        for module in MODULES {
+            std::fs::write(site.0.path().join(module), Elf::module().wrap()).unwrap();
         }
         std::fs::write(site.0.path().join("app/eboot.bin"), eboot).unwrap();
         site

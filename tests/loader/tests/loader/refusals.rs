@@ -1,7 +1,7 @@
 //! Every image that a console would refuse is refused, with the cause.
 
 use crate::builder::{DATA, Elf, JUMP_SLOT, LOAD, Program, SCE, SLOTS, Segment};
-use crate::guest::Site;
+use crate::guest::{MODULES, Site};
 
 type Cases<T> = [(&'static str, fn(&mut T))];
 
@@ -26,6 +26,29 @@ fn only_the_emulator_takes_a_bare_elf() {
     let bare = valid().link().bare();
     assert_refused(&bare, "not a fake-signed SELF");
     Site::new(&bare).run("shadps4-main", &[]).assert(&[42], 0);
+}
+
+#[test]
+fn a_console_needs_both_modules_and_an_emulator_neither() {
+    let mut wrong_parameters = Elf::module();
+    wrong_parameters.segments[2].address += 8;
+    let cases = [
+        (None, "No such file"),
+        (Some(valid().link().wrap()), "is not a PS4 module"),
+        (Some(wrong_parameters.wrap()), "PT_SCE_MODULE_PARAM needs"),
+    ];
+    for (module, (contents, cause)) in MODULES.iter().cycle().zip(cases) {
+        let site = valid().site();
+        let path = site.0.path().join(module);
+        match contents {
+            Some(contents) => std::fs::write(path, contents).unwrap(),
+            None => std::fs::remove_file(path).unwrap(),
+        }
+        let run = site.run("console", &[]);
+        run.assert(&[], 2);
+        assert!(run.stderr.contains(&module[4..]) && run.stderr.contains(cause), "{}", run.stderr);
+        site.run("shadps4-main", &[]).assert(&[42], 0);
+    }
 }
 
 #[test]

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use faultpad_tests::eboot::builder;
+use faultpad_tests::eboot::{Built, build, builder};
 use faultpad_tests::{Command, loader, program, workspace};
 use tempfile::TempDir;
 
@@ -38,20 +38,13 @@ struct Bench {
 
 impl Bench {
     fn new(profile: &'static str) -> Self {
-        static BUILT: LazyLock<[Vec<u8>; 2]> = LazyLock::new(|| {
-            let out = TempDir::new().unwrap();
-            let words = ["-p", "faultpad-test-hazards", "--out"];
-            builder(workspace()).args(words).arg(out.path()).assert().success();
-            FILES.map(|file| fs::read(out.path().join(file)).unwrap())
-        });
-        const FILES: [&str; 2] = ["eboot.bin", "sce_sys/param.sfo"];
+        static BUILT: LazyLock<Built> =
+            LazyLock::new(|| build(builder(workspace()).args(["-p", "faultpad-test-hazards"])));
         let bench = Self { folder: TempDir::with_prefix("my games ").unwrap(), profile };
-        for folder in ["my app/sce_sys", "my app/assets", "data", "scratch space"] {
+        for folder in ["my app/assets", "data", "scratch space"] {
             fs::create_dir_all(bench.path(folder)).unwrap();
         }
-        for (file, contents) in FILES.iter().zip(&*BUILT) {
-            fs::write(bench.path("my app").join(file), contents).unwrap();
-        }
+        BUILT.write(&bench.path("my app"));
         bench
     }
 

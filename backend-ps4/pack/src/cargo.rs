@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, io};
 
-use serde_json::Value;
+use cargo_metadata::camino::Utf8PathBuf;
+use cargo_metadata::{Dependency, Message, MetadataCommand, Package};
 
 /// The built-in suite's package.
 const BUILT_IN: &str = "faultpad-eboot";
@@ -23,8 +24,7 @@ const RUSTFLAGS: &[&str] = &[
     // What stays undefined, weak or not, becomes an import.
     "-Clink-arg=--unresolved-symbols=ignore-all",
     "-Clink-arg=-zdynamic-undefined-weak",
-    // With a free page in front, the packer need not move any address. The PS4 backend adds this
-    // base to the addresses that it reports.
+    // With a free page in front, the packer need not move any address.
     "-Clink-arg=--image-base=0x4000",
     "-Clink-arg=-zmax-page-size=0x4000",
 ];
@@ -67,8 +67,8 @@ pub enum BuildError {
 #[derive(Clone, Debug)]
 pub struct Probe {
     name: String,
-    manifest: String,
-    target_directory: PathBuf,
+    manifest: Utf8PathBuf,
+    target_directory: Utf8PathBuf,
 }
 
 impl Probe {
@@ -76,11 +76,16 @@ impl Probe {
     /// workspace of the current folder. With no name, it is the manifest's own package if that
     /// uses the PS4 backend, or else the built-in suite or the workspace's only probe.
     pub fn find(manifest: Option<&Path>, name: Option<&str>) -> Result<Self, BuildError> {
-        let nearest = query(&["locate-project"], manifest)?;
-        let workspace = query(&["metadata", "--no-deps", "--format-version=1"], manifest)?;
-        let packages = || items(&workspace["packages"]);
-        let named = |name: &str| packages().find(|package| package["name"] == name);
-        let own = packages().find(|package| package["manifest_path"] == nearest["root"]);
+        let mut metadata = MetadataCommand::new();
+        if let Some(manifest) = manifest {
+            metadata.manifest_path(manifest);
+        }
+        let workspace = metadata.no_deps().exec().map_err(unreadable_workspace)?;
+        let packages = || workspace.packages.iter();
+        let named = |name: &str| packages().find(|package| package.name == name);
+        let own_manifest = own_manifest(manifest);
+        let own =
+            packages().find(|package| package.manifest_path.canonicalize().ok() == own_manifest);
         let probes: Vec<_> = packages().filter(|package| is_probe(package)).collect();
         let package = match name {
             Some(name) => named(name).ok_or_else(|| format!("there is no package {name:?} here")),
@@ -93,12 +98,12 @@ impl Probe {
                 }),
         };
         let package = package.map_err(BuildError::NoProbe)?;
-        let name = text(&package["name"]);
+        let name = package.name.to_string();
         match programs(package) {
             1 => Ok(Self {
                 name,
-                manifest: text(&package["manifest_path"]),
-                target_directory: Path::new(&text(&workspace["target_directory"])).join("eboot"),
+                manifest: package.manifest_path.clone(),
+                target_directory: workspace.target_directory.join("eboot"),
             }),
             count => Err(BuildError::NoProbe(format!(
                 "the package {name} has {count} programs, and a probe has one"
@@ -108,10 +113,10 @@ impl Probe {
 
     /// Builds it, and gives the path of the ELF. Cargo's messages go to standard error.
     pub fn build(&self) -> Result<PathBuf, BuildError> {
-        let mut cargo = cargo();
+        let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
         cargo
             .args(["build", "--release", "--bins", "--target", TARGET])
-            .args(["--package", &self.name, "--manifest-path", &self.manifest])
+            .args(["--package", &self.name, "--manifest-path", self.manifest.as_str()])
             .args(["--message-format=json-render-diagnostics", "--target-dir"])
             .arg(&self.target_directory)
             .args((PROFILE.iter()).map(|setting| format!("--config=profile.release.{setting}")))
@@ -129,51 +134,44 @@ impl Probe {
             cargo.envs([TARGET, &underscored].map(|target| (format!("{flags}_{target}"), "")));
         }
         let output = cargo.output().map_err(BuildError::NoCargo)?;
-        // Cargo passes on whatever a procedural macro prints, so not every line is JSON.
-        (output.stdout.split(|&byte| byte == b'\n'))
-            .filter_map(|line| serde_json::from_slice::<Value>(line).ok())
-            .find_map(|message| message["executable"].as_str().map(PathBuf::from))
+        let executable = |message| match message {
+            Ok(Message::CompilerArtifact(artifact)) => artifact.executable,
+            _ => None,
+        };
+        (Message::parse_stream(&output.stdout[..]).find_map(executable))
             .filter(|_| output.status.success())
+            .map(PathBuf::from)
             .ok_or_else(|| BuildError::Failed(self.name.clone()))
     }
 }
 
-fn cargo() -> Command {
-    Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
-}
-
-/// Runs a Cargo command that answers in JSON.
-fn query(arguments: &[&str], manifest: Option<&Path>) -> Result<Value, BuildError> {
-    let mut cargo = cargo();
-    cargo.args(arguments);
-    if let Some(manifest) = manifest {
-        cargo.arg("--manifest-path").arg(manifest);
+/// The manifest that was named, or else the nearest one above the current folder, as Cargo finds it.
+fn own_manifest(named: Option<&Path>) -> Option<PathBuf> {
+    match named {
+        Some(manifest) => manifest.canonicalize().ok(),
+        None => (env::current_dir().ok()?.ancestors())
+            .find_map(|folder| folder.join("Cargo.toml").canonicalize().ok()),
     }
-    let output = cargo.output().map_err(BuildError::NoCargo)?;
-    serde_json::from_slice(&output.stdout).map_err(|_| {
-        let message = String::from_utf8_lossy(&output.stderr);
-        BuildError::NoProbe(message.trim().trim_start_matches("error: ").into())
-    })
 }
 
-fn is_probe(package: &Value) -> bool {
-    let is_backend = |dependency: &Value| {
-        let name = text(&dependency["name"]);
-        let selects_ps4 = items(&dependency["features"]).any(|feature| feature == "ps4");
+fn unreadable_workspace(error: cargo_metadata::Error) -> BuildError {
+    match error {
+        cargo_metadata::Error::Io(error) => BuildError::NoCargo(error),
+        cargo_metadata::Error::CargoMetadata { stderr } => {
+            BuildError::NoProbe(stderr.trim().trim_start_matches("error: ").into())
+        }
+        other => BuildError::NoProbe(other.to_string()),
+    }
+}
+
+fn is_probe(package: &Package) -> bool {
+    let is_backend = |Dependency { name, features, .. }: &Dependency| {
+        let selects_ps4 = features.iter().any(|feature| feature == "ps4");
         name == "faultpad-ps4" || name.starts_with("faultpad") && selects_ps4
     };
-    programs(package) > 0 && items(&package["dependencies"]).any(is_backend)
+    programs(package) > 0 && package.dependencies.iter().any(is_backend)
 }
 
-fn programs(package: &Value) -> usize {
-    let targets = items(&package["targets"]);
-    targets.filter(|target| target["kind"][0] == "bin").count()
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
-fn text(value: &Value) -> String {
-    value.as_str().unwrap_or_default().into()
+fn programs(package: &Package) -> usize {
+    package.targets.iter().filter(|target| target.is_bin()).count()
 }
