@@ -11,7 +11,6 @@
 mod boot;
 mod kernel;
 mod runtime;
-mod shown;
 
 use faultpad_core::Suite;
 

@@ -35,6 +35,15 @@ pub struct Field {
     pub size: usize,
 }
 
+impl Field {
+    /// The field of the struct that these bytes begin, if they are enough and it fits a word.
+    pub fn read(self, record: &[u8]) -> Option<usize> {
+        let mut word = [0; 8];
+        word.get_mut(..self.size)?.copy_from_slice(record.get(self.offset..)?.get(..self.size)?);
+        Some(usize::from_le_bytes(word))
+    }
+}
+
 /// The numbers of a futex system call like Linux's.
 #[derive(Clone, Copy, Debug)]
 pub struct FutexCall {

@@ -2,14 +2,18 @@
 
 #![allow(unsafe_code)]
 
-use core::fmt;
 use core::time::Duration;
+use core::{fmt, mem, ptr};
 
 use faultpad_report::Provenance;
 
 use crate::{Function, Outcome, PATIENCE, Probe, Subject};
 
+const WORKER_DEADLINE: Duration = PATIENCE.saturating_add(Duration::from_secs(1));
+
 /// Sections in the order that they run, which is the ascending order of their ids.
+///
+/// A suite is usually a `static`. To put one together at run time, leak its parts.
 pub struct Suite {
     pub(crate) build: &'static str,
     pub(crate) sections: &'static [&'static Section],
@@ -28,6 +32,8 @@ pub struct Section {
     pub(crate) title: &'static str,
     pub(crate) purpose: &'static str,
     pub(crate) checks: &'static [Check],
+    /// The deadline of each check that has none of its own.
+    pub(crate) deadline: Option<Duration>,
 }
 
 impl Section {
@@ -38,7 +44,12 @@ impl Section {
         purpose: &'static str,
         checks: &'static [Check],
     ) -> Self {
-        Self { id, title, purpose, checks }
+        Self { id, title, purpose, checks, deadline: None }
+    }
+
+    /// Runs each of its checks [on a worker](Check::on_worker).
+    pub const fn on_workers(self) -> Self {
+        Self { deadline: Some(WORKER_DEADLINE), ..self }
     }
 }
 
@@ -58,16 +69,28 @@ pub struct Check {
 
 #[derive(Clone, Copy)]
 pub enum Body {
-    One(fn(&Probe) -> Outcome),
+    One(Call),
     Family(&'static dyn Table),
 }
+
+/// A function, and the data that it is called with.
+#[derive(Clone, Copy)]
+pub struct Call {
+    function: unsafe fn(&Probe, *const ()) -> Outcome,
+    data: *const (),
+}
+
+// SAFETY: the data is a function, or a `&'static T` whose `T` is `Sync`.
+unsafe impl Sync for Call {}
+// SAFETY: as for `Sync`.
+unsafe impl Send for Call {}
 
 impl Check {
     /// The check `<section>/<slug>`, which tests `function`, and is skipped where that is missing.
     ///
     /// # Safety
     ///
-    /// The body runs under the guard, so it keeps the contract of
+    /// The body and its clean-ups run under the guard, so they keep the contract of
     /// [`catch`](faultpad::Guard::catch), with every call of a [`Function`] a place that can fault.
     /// In an eboot a panic abandons its frames in the same way.
     pub const unsafe fn new<F>(
@@ -76,7 +99,32 @@ impl Check {
         provenance: Provenance,
         body: fn(&Probe) -> Outcome,
     ) -> Self {
-        Self::of(slug, function.subject(), provenance, Body::One(body))
+        // SAFETY: the data is `body`.
+        let call = |probe: &Probe, body| unsafe {
+            mem::transmute::<*const (), fn(&Probe) -> Outcome>(body)(probe)
+        };
+        let call = Call { function: call, data: body as *const () };
+        Self::of(slug, function.subject(), provenance, Body::One(call))
+    }
+
+    /// Like [`new`](Self::new), for a body that is given `data`. One function can so serve many
+    /// checks, also in a suite that is put together at run time.
+    ///
+    /// # Safety
+    ///
+    /// As for [`new`](Self::new).
+    pub const unsafe fn with_data<F, T: Sync>(
+        slug: &'static str,
+        function: &'static Function<F>,
+        provenance: Provenance,
+        data: &'static T,
+        body: fn(&Probe, &'static T) -> Outcome,
+    ) -> Self {
+        type Erased = unsafe fn(&Probe, *const ()) -> Outcome;
+        // SAFETY: a reference to a sized type is passed as a pointer is, and the pointer is `data`.
+        let body = unsafe { mem::transmute::<fn(&Probe, &'static T) -> Outcome, Erased>(body) };
+        let call = Call { function: body, data: ptr::from_ref(data).cast() };
+        Self::of(slug, function.subject(), provenance, Body::One(call))
     }
 
     /// One check for each row of a table, with the ids `<section>/<slug>/<row's name>`. A slug
@@ -131,7 +179,7 @@ impl Check {
     /// blocked stays valid. It fails a second after [`PATIENCE`], so that a wait of its own can run
     /// out first and say more.
     pub const fn on_worker(self) -> Self {
-        self.on_worker_for(PATIENCE.saturating_add(Duration::from_secs(1)))
+        self.on_worker_for(WORKER_DEADLINE)
     }
 
     /// Like [`on_worker`](Self::on_worker), with a deadline of its own.
@@ -149,7 +197,8 @@ impl Check {
 impl Body {
     pub fn run(self, row: usize, probe: &Probe) -> Outcome {
         match self {
-            Self::One(body) => body(probe),
+            // SAFETY: the two were put together by `Check::new` or `Check::with_data`.
+            Self::One(Call { function, data }) => unsafe { function(probe, data) },
             Self::Family(table) => table.run(row, probe),
         }
     }

@@ -10,7 +10,7 @@ use faultpad::hal::{Binding, Symbol, is_callable};
 use faultpad_report::Status;
 
 use crate::platform::services;
-use crate::stage;
+use crate::running::abandon;
 
 const UNRESOLVED: usize = 0;
 const MISSING: usize = 1;
@@ -55,12 +55,34 @@ impl Subject {
 /// A C function that a check can name and call. Declare them with [`functions!`](crate::functions).
 ///
 /// Calling one that the platform lacks ends the check as a `skip`, without running destructors.
+#[repr(transparent)]
 pub struct Function<F> {
     subject: Subject,
     signature: PhantomData<fn() -> F>,
 }
 
+/// Looks up every function that the program declares with `import` or `lookup`.
+///
+/// A lookup takes the dynamic loader's lock and may allocate, so it must not wait until a check may
+/// have crashed holding either.
+pub(crate) fn resolve_declared() {
+    unsafe extern "C" {
+        // The linker defines these for a section whose name is a C identifier.
+        static __start_faultpad_functions: u8;
+        static __stop_faultpad_functions: u8;
+    }
+    // Using it keeps the section in every program.
+    OWN_CODE.is_callable();
+    let first = (&raw const __start_faultpad_functions).expose_provenance();
+    let end = (&raw const __stop_faultpad_functions).addr();
+    for address in (first..end).step_by(size_of::<Subject>()) {
+        // SAFETY: the section holds only `Function`s, which have the size and layout of a `Subject`.
+        unsafe { &*core::ptr::with_exposed_provenance::<Subject>(address) }.address();
+    }
+}
+
 /// The subject of a check that calls no one platform function.
+#[unsafe(link_section = "faultpad_functions")]
 pub static OWN_CODE: Function<()> =
     Function::of(Symbol::new("(probe)", "(own code)\0", Binding::Linked, core::ptr::null()));
 
@@ -97,7 +119,7 @@ impl<F> Deref for Function<F> {
     fn deref(&self) -> &F {
         if !self.is_callable() {
             let name = self.subject.name();
-            stage::abandon(Status::Skip, format_args!("{name} is not callable"));
+            abandon(Status::Skip, format_args!("{name} is not callable"));
             panic!("{name} is not callable");
         }
         // SAFETY: the word now holds a function's address for good, and `F` is a function pointer.
@@ -130,6 +152,7 @@ macro_rules! functions {
     ($($binding:ident $library:literal {
         $($(#[$attribute:meta])* $visibility:vis fn $name:ident($($parameters:tt)*) $(-> $result:ty)?;)*
     })*) => {$($(
+        $crate::declare! { $binding,
         $(#[$attribute])*
         #[allow(non_upper_case_globals, missing_docs, unsafe_code, clippy::type_complexity)]
         $visibility static $name: $crate::Function<unsafe extern "C" fn($($parameters)*) $(-> $result)?> = {
@@ -137,7 +160,22 @@ macro_rules! functions {
             // SAFETY: the type above is a function pointer.
             unsafe { $crate::Function::new(symbol) }
         };
+        }
     )*)*};
+}
+
+/// Puts a function where the harness finds it before the first check. A `linked` one needs no
+/// lookup, and outside that section the linker can drop it if it is unused.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! declare {
+    (linked, $function:item) => {
+        $function
+    };
+    ($binding:ident, $function:item) => {
+        #[unsafe(link_section = "faultpad_functions")]
+        $function
+    };
 }
 
 #[cfg(feature = "ps4")]

@@ -31,22 +31,21 @@ mod mapping;
 #[doc(hidden)]
 pub mod plan;
 pub mod platform;
-mod probe;
 mod provoke;
 #[doc(hidden)]
 pub mod run;
+#[doc(hidden)]
+pub mod running;
 mod self_test;
 #[doc(hidden)]
 pub mod settings;
-mod stage;
 pub mod sweep;
 mod text;
 mod words;
-mod worker;
 
 pub use abi::ABI;
 pub use check::{Check, Rows, Section, Suite, Table};
-pub use expect::Observed;
+pub use expect::{Bytes, Code, Observed, or_errno, sce_error};
 pub use faultpad::{self, Cause, Fault, Signal, hal};
 #[cfg(feature = "ps4")]
 #[doc(hidden)]
@@ -55,11 +54,11 @@ pub use faultpad_report::Provenance;
 pub use function::{Function, OWN_CODE, Subject};
 pub use mapping::Mapping;
 pub use platform::{Port, catch};
-pub use probe::{Outcome, Probe, Stop};
 pub use provoke::{peek, poke};
-pub use stage::fail_with_panic;
+pub use running::{
+    MOMENT, Opaque, Outcome, PATIENCE, Probe, Stop, Waited, Worker, fail_with_panic, wait_until,
+};
 pub use words::run_words;
-pub use worker::{PATIENCE, Waited, Worker, wait_until};
 
 use plan::{Extras, Plan, PlanError};
 use run::{Launch, RunError, Start};

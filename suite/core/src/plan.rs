@@ -172,12 +172,10 @@ impl Plan {
         }
     }
 
-    /// Looks up every selected check's function now, while no check can have damaged the loader.
+    /// Looks up every function now, while no check can have damaged the loader.
     pub fn resolve(&self) {
         if !self.resolved.replace(true) {
-            self.groups()
-                .filter(|group| self.is_wanted(group))
-                .for_each(|group| _ = group.check.subject());
+            crate::function::resolve_declared();
         }
     }
 

@@ -1,26 +1,18 @@
 //! Running a plan: a `try`, a guarded call and a `res` for each check.
 
-#![allow(unsafe_code)]
-
 use core::fmt;
-use core::sync::atomic::Ordering::Relaxed;
 
-use faultpad::Signals;
 use faultpad::hal::PlatformError;
+use faultpad::{Fault, Signals};
 use faultpad_report::id::{self, Kind};
-use faultpad_report::{Outcome, Sink, Status, Tally, WriteError, Writer};
+use faultpad_report::{IncidentKind, Loss, Outcome, Sink, Status, Tally, WriteError, Writer};
 
 use crate::index::Flag;
 use crate::plan::Group;
-use crate::platform::{SavedMask, port, services};
-use crate::probe::located;
-use crate::stage::{Ending, Stage};
+use crate::platform::{port, services};
+use crate::running::{Executor, Finished, console_number, located, take_late_fault};
 use crate::text::{Detail, detail};
-use crate::worker::LATE_FAULTS;
-use crate::{Check, Plan, Probe, Section, Subject};
-
-/// As much as a main thread gets on Linux.
-const STACK_BYTES: usize = 8 << 20;
+use crate::{Check, Plan, Section, Subject};
 
 /// Where a run starts.
 #[derive(Clone, Copy, Debug, Default)]
@@ -102,30 +94,26 @@ impl Plan {
         let noticed = Outside::now();
         let guarded = self.write_header(&mut writer, launch)?;
         self.resolve();
-        let stage = Stage::take(STACK_BYTES).map_err(RunError::Stack)?;
+        let mut executor = Executor::new().map_err(RunError::Stack)?;
         let mut run = Run {
             plan: self,
             writer,
-            stage,
             guarded,
             supervised: launch.supervised,
-            mask: services().save_mask(),
             tainted: false,
             noticed,
             section: None,
             summary: Summary::default(),
         };
-        let outcome = run.all(first);
-        stage.release();
-        Ok(outcome.map(|()| run.summary)?)
+        run.all(&mut executor, first).map(|()| run.summary)
     }
 
     /// Does once what each forked child's [`run`](Self::run) would do, and then finds done.
     pub fn prepare_for_children(&self) {
         self.resolve();
         services().install(Signals::all());
-        // A child that finds no stage tries for itself, and reports the error.
-        let _ = Stage::take(STACK_BYTES).map(Stage::release);
+        // A child that finds no stack tries for itself, and reports the error.
+        let _ = Executor::new();
     }
 
     /// Installs the guard once the first records are out, and says whether it is on.
@@ -152,28 +140,20 @@ impl Plan {
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Outside {
     strays: usize,
-    late_faults: usize,
     unguarded_calls: usize,
 }
 
 impl Outside {
     fn now() -> Self {
-        let late_faults = LATE_FAULTS.load(Relaxed);
-        Self {
-            strays: faultpad::strays().count,
-            late_faults,
-            unguarded_calls: services().unguarded_calls(),
-        }
+        Self { strays: faultpad::strays().count, unguarded_calls: services().unguarded_calls() }
     }
 }
 
 struct Run<'a> {
     plan: &'a Plan,
     writer: Writer<&'a mut dyn Sink>,
-    stage: &'static Stage,
     guarded: bool,
     supervised: bool,
-    mask: Option<SavedMask>,
     /// Something has faulted in this process, and may have left a lock held or a heap damaged.
     tainted: bool,
     noticed: Outside,
@@ -182,16 +162,16 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    fn all(&mut self, first: usize) -> Result<(), WriteError> {
+    fn all(&mut self, executor: &mut Executor, first: usize) -> Result<(), RunError> {
         for group in self.plan.groups() {
-            if !self.group(&group, first)? {
-                return self.writer.flush();
+            if !self.group(executor, &group, first)? {
+                return Ok(self.writer.flush()?);
             }
         }
         self.report_outside()?;
         self.enter_section(None)?;
         self.writer.tally(&self.summary.tally)?;
-        self.writer.end(port().labels.channel)
+        Ok(self.writer.end(port().labels.channel)?)
     }
 
     fn enter_section(&mut self, next: Option<&'static Section>) -> Result<(), WriteError> {
@@ -207,7 +187,12 @@ impl Run<'_> {
     }
 
     /// Runs or skips a group's selected checks from `first` on, and says whether the run goes on.
-    fn group(&mut self, group: &Group, first: usize) -> Result<bool, WriteError> {
+    fn group(
+        &mut self,
+        executor: &mut Executor,
+        group: &Group,
+        first: usize,
+    ) -> Result<bool, RunError> {
         let positions = group.positions.start.max(first)..group.positions.end;
         let mut positions = self.plan.selected(positions).peekable();
         if positions.peek().is_none() {
@@ -221,7 +206,12 @@ impl Run<'_> {
                 for position in positions {
                     let id = ids.at(position);
                     self.writer.attempt(id, library, function)?;
-                    if !self.check(group, position, id, function)? {
+                    let (check, row) = (group.check, position - group.positions.start);
+                    let deadline = check.deadline.or(group.section.deadline);
+                    let finished = executor
+                        .run(check.body, row, deadline, position)
+                        .map_err(RunError::Stack)?;
+                    if !self.check(group, position, id, function, finished)? {
                         return Ok(false);
                     }
                 }
@@ -233,24 +223,23 @@ impl Run<'_> {
         Ok(true)
     }
 
-    /// Runs one check, whose `try` is out, and says whether the run goes on.
+    /// Reports a check that has run, and says whether the run goes on.
     fn check(
         &mut self,
         group: &Group,
         position: usize,
         id: &str,
         function: &str,
+        finished: &Finished,
     ) -> Result<bool, WriteError> {
         let check = group.check;
         self.summary.attempted += 1;
-        let probe = self.call(check, position - group.positions.start);
         self.report_outside()?;
-        for measure in probe.measures.borrow().iter() {
+        for measure in &finished.measures {
             self.writer.measure(id, function, measure.quantity, measure.value, measure.unit)?;
         }
 
-        let (status, value, detail) =
-            (probe.status.get(), probe.value.get(), probe.detail.borrow());
+        let (status, value, detail) = (finished.status, finished.value, &finished.detail);
         if status == Status::Pass {
             self.plan.index.set(position, Flag::Passed);
             if self.supervised && self.plan.index.has(position, Flag::Needed) {
@@ -263,12 +252,12 @@ impl Run<'_> {
                     fmt::from_fn(|out| value.map_or(Ok(()), |value| write!(out, "{value:#x}")));
                 return self
                     .writer
-                    .extra("suspect", &[&id, &status, &value, &*detail])
+                    .extra("suspect", &[&id, &status, &value, detail])
                     .map(|()| false);
             }
             self.summary.bad += u64::from(Outcome::from(status).is_bad(id, false));
         }
-        self.tainted |= status == Status::Crash;
+        self.tainted |= !finished.is_process_trusted();
         self.result(id, check, status, value, detail.as_str()).map(|()| true)
     }
 
@@ -286,30 +275,6 @@ impl Run<'_> {
         })
     }
 
-    fn call(&self, check: &Check, row: usize) -> &'static Probe {
-        let (body, deadline) = (check.body, check.deadline);
-        // SAFETY: this thread has the stage, the check's declaration vouched for its body, and the
-        // probe is read only until the next check.
-        unsafe {
-            let ending = self.stage.run(false, |probe| {
-                // The verdict is in the probe, so the outcome has nothing to add.
-                let _ = match deadline {
-                    None => body.run(row, probe),
-                    Some(deadline) => probe
-                        .start_worker(move |probe| body.run(row, probe))
-                        .and_then(|worker| worker.returns_within(deadline)?),
-                };
-            });
-            let probe = self.stage.probe();
-            // Code that was cut short had no chance to put the mask back.
-            let was_cut_short = ending != Ending::Returned || probe.status.get() == Status::Crash;
-            if was_cut_short && let Some(mask) = &self.mask {
-                services().restore_mask(mask);
-            }
-            probe
-        }
-    }
-
     fn result(
         &mut self,
         id: &str,
@@ -325,28 +290,40 @@ impl Run<'_> {
     }
 
     fn report_outside(&mut self) -> Result<(), WriteError> {
+        while let Some(late) = take_late_fault() {
+            let group = self.plan.groups().find(|group| group.positions.contains(&late.position));
+            let mut ids = group.map(|group| group.ids());
+            let id = ids.as_mut().map(|ids| ids.at(late.position));
+            self.incident(id, IncidentKind::LateFault, late.fault)?;
+        }
         let now = Outside::now();
         let before = core::mem::replace(&mut self.noticed, now);
-        if now == before {
-            return Ok(());
+        for fault in (before.strays..now.strays).filter_map(|_| faultpad::strays().latest) {
+            self.incident(None, IncidentKind::StrayFault, fault)?;
         }
-        self.tainted |= (now.strays, now.late_faults) != (before.strays, before.late_faults);
-        let stray = faultpad::strays().latest.map(located).map(detail).unwrap_or_default();
-        [
-            (before.strays, now.strays, stray.as_str(), "stray-threads-ended"),
-            (
-                before.late_faults,
-                now.late_faults,
-                "(a worker whose check had ended)",
-                "late-faults",
-            ),
-            (before.unguarded_calls, now.unguarded_calls, "(too many threads)", "unguarded-calls"),
-        ]
-        .into_iter()
-        .filter(|(before, now, ..)| before != now)
-        .try_for_each(|(_, count, cause, quantity)| {
-            self.writer.measure(id::GUARD, cause, quantity, count as u64, "count")
-        })
+        if now.unguarded_calls != before.unguarded_calls {
+            let count = now.unguarded_calls as u64;
+            self.writer.measure(
+                id::GUARD,
+                "(too many threads)",
+                "unguarded-calls",
+                count,
+                "count",
+            )?;
+        }
+        Ok(())
+    }
+
+    fn incident(
+        &mut self,
+        id: Option<&str>,
+        kind: IncidentKind,
+        fault: Fault,
+    ) -> Result<(), WriteError> {
+        self.tainted = true;
+        self.summary.bad += 1;
+        let signal = Some(console_number(fault.signal()));
+        self.writer.incident(id, kind, Loss::Signal, signal, located(fault))
     }
 }
 

@@ -12,7 +12,7 @@ use faultpad::hal::Access;
 use faultpad_report::Provenance::Assumed;
 
 use crate::platform::services;
-use crate::stage::{self, FENCE_BYTES};
+use crate::running::stack::{self, FENCE_BYTES};
 use crate::{ABI, Check, Mapping, OWN_CODE, Outcome, PATIENCE, Probe, Section, Table, provoke};
 
 /// The first self-test and the family of further ones, with a section for a suite that has none.
@@ -69,8 +69,8 @@ const WAYS: &[Way] = unsafe {
         ("breakpoint", provoke::breakpoint),
         // It stops inside the fence, in case the platform does not enforce that.
         (STACK_OVERFLOW, || {
-            if let Some(stage) = stage::current() {
-                provoke::grow_stack_to(stage.stack().start - FENCE_BYTES / 2);
+            if let Some(stack) = stack::current() {
+                provoke::grow_stack_to(stack.addresses().start - FENCE_BYTES / 2);
             }
         }),
         // AArch64 does not trap on it.

@@ -31,57 +31,68 @@ functions! {
 pub const STACK_SIZE: usize = 0x6_0000;
 
 pub static SECTION: Section =
-    Section::new("031-stackattr", "Thread attributes", "They are kept, and obeyed", CHECKS);
+    Section::new("031-stackattr", "Thread attributes", "They are kept, and obeyed", CHECKS)
+        .on_workers();
 
 // SAFETY: the bodies own nothing, and a stack is unmapped only after its thread was joined.
 const CHECKS: &[Check] = unsafe {
     &[
-        check("threads-are-joinable-by-default", &pthread_attr_getdetachstate, Spec, |probe| {
-            let (attributes, mut state) = (attributes(probe)?, -1);
-            must!(probe, pthread_attr_getdetachstate(attributes, &mut state));
-            probe.equal("the detach state", state, ABI.PTHREAD_CREATE_JOINABLE)
-        }),
-        check("detach-state-is-kept", &pthread_attr_setdetachstate, Spec, |probe| {
+        Check::new(
+            "threads-are-joinable-by-default",
+            &pthread_attr_getdetachstate,
+            Spec,
+            |probe| {
+                let (attributes, mut state) = (attributes(probe)?, -1);
+                must!(probe, pthread_attr_getdetachstate(attributes, &mut state));
+                probe.equal("the detach state", state, ABI.PTHREAD_CREATE_JOINABLE)
+            },
+        ),
+        Check::new("detach-state-is-kept", &pthread_attr_setdetachstate, Spec, |probe| {
             let (set, get) = (&pthread_attr_setdetachstate, &pthread_attr_getdetachstate);
             let states = [ABI.PTHREAD_CREATE_DETACHED, ABI.PTHREAD_CREATE_JOINABLE];
             keeps(probe, attributes(probe)?, set, get, states)
         }),
-        check("unknown-detach-state-is-refused", &pthread_attr_setdetachstate, Spec, |probe| {
-            let status = pthread_attr_setdetachstate(attributes(probe)?, 99);
-            probe.status("state 99", status, ABI.EINVAL)
-        }),
-        check("thread-can-start-detached", &pthread_attr_setdetachstate, Derived, |probe| {
+        Check::new(
+            "unknown-detach-state-is-refused",
+            &pthread_attr_setdetachstate,
+            Spec,
+            |probe| {
+                let status = pthread_attr_setdetachstate(attributes(probe)?, 99);
+                probe.status("state 99", status, ABI.EINVAL)
+            },
+        ),
+        Check::new("thread-can-start-detached", &pthread_attr_setdetachstate, Derived, |probe| {
             let attributes = attributes(probe)?;
             must!(probe, pthread_attr_setdetachstate(attributes, ABI.PTHREAD_CREATE_DETACHED));
             let thread = parked(probe, Some(attributes))?;
             probe.status("joining it", pthread_join(thread, None), ABI.EINVAL)
         })
         .needs(JOINS),
-        check("stack-size-is-kept", &pthread_attr_setstacksize, Spec, |probe| {
+        Check::new("stack-size-is-kept", &pthread_attr_setstacksize, Spec, |probe| {
             let (set, get) = (&pthread_attr_setstacksize, &pthread_attr_getstacksize);
             keeps(probe, attributes(probe)?, set, get, [STACK_SIZE, 3 * STACK_SIZE])
         }),
-        check("tiny-stack-is-refused", &pthread_attr_setstacksize, Spec, |probe| {
+        Check::new("tiny-stack-is-refused", &pthread_attr_setstacksize, Spec, |probe| {
             probe.status("16 bytes", pthread_attr_setstacksize(attributes(probe)?, 16), ABI.EINVAL)
         }),
-        check("guard-size-is-kept-unrounded", &pthread_attr_setguardsize, Spec, |probe| {
+        Check::new("guard-size-is-kept-unrounded", &pthread_attr_setguardsize, Spec, |probe| {
             let (set, get) = (&pthread_attr_setguardsize, &pthread_attr_getguardsize);
             keeps(probe, attributes(probe)?, set, get, [2 * PAGE, 0, 100])
         }),
-        check("own-stack-is-kept", &pthread_attr_getstack, Spec, |probe| {
+        Check::new("own-stack-is-kept", &pthread_attr_getstack, Spec, |probe| {
             let (attributes, start) = with_own_stack(probe)?;
             let stack = stack_of(probe, attributes)?;
             probe.equal("the start is the one given", stack.start == start, true)?;
             probe.equal("the size", stack.len(), STACK_SIZE)
         }),
-        check("thread-runs-on-its-own-stack", &pthread_attr_setstack, Spec, |probe| {
+        Check::new("thread-runs-on-its-own-stack", &pthread_attr_setstack, Spec, |probe| {
             let (attributes, start) = with_own_stack(probe)?;
             let local = join(probe, spawn(probe, Some(attributes), stack_address)?)?;
             probe.equal("a local lies in it", (start..start + STACK_SIZE).contains(&local), true)
         })
         .needs(JOINS),
-        check("running-thread-reports-its-stack", &pthread_attr_get_np, Derived, |probe| {
-            let (asked, reported, gate) = (attributes(probe)?, attributes(probe)?, counter());
+        Check::new("running-thread-reports-its-stack", &pthread_attr_get_np, Derived, |probe| {
+            let (asked, reported, gate) = (attributes(probe)?, attributes(probe)?, probe.counter());
             must!(probe, pthread_attr_setstacksize(asked, STACK_SIZE));
             let thread = spawn(probe, Some(asked), || stack_address() - 1 + wait_at(gate))?;
             let has_bsd_name = pthread_attr_get_np.is_callable();
@@ -96,12 +107,17 @@ const CHECKS: &[Check] = unsafe {
         })
         .or(OTHER_QUERY)
         .needs(JOINS),
-        check("scheduling-inheritance-is-kept", &pthread_attr_setinheritsched, Spec, |probe| {
-            let (set, get) = (&pthread_attr_setinheritsched, &pthread_attr_getinheritsched);
-            let choices = [ABI.PTHREAD_EXPLICIT_SCHED, ABI.PTHREAD_INHERIT_SCHED];
-            keeps(probe, attributes(probe)?, set, get, choices)
-        }),
-        check("scheduling-policy-is-kept", &pthread_attr_setschedpolicy, Spec, |probe| {
+        Check::new(
+            "scheduling-inheritance-is-kept",
+            &pthread_attr_setinheritsched,
+            Spec,
+            |probe| {
+                let (set, get) = (&pthread_attr_setinheritsched, &pthread_attr_getinheritsched);
+                let choices = [ABI.PTHREAD_EXPLICIT_SCHED, ABI.PTHREAD_INHERIT_SCHED];
+                keeps(probe, attributes(probe)?, set, get, choices)
+            },
+        ),
+        Check::new("scheduling-policy-is-kept", &pthread_attr_setschedpolicy, Spec, |probe| {
             let (set, get) = (&pthread_attr_setschedpolicy, &pthread_attr_getschedpolicy);
             keeps(probe, attributes(probe)?, set, get, [ABI.SCHED_RR, ABI.SCHED_FIFO])
         }),
@@ -110,18 +126,18 @@ const CHECKS: &[Check] = unsafe {
 
 const OTHER_QUERY: &[&faultpad_core::Subject] = &[pthread_getattr_np.subject()];
 
-fn attributes(probe: &Scene<'_>) -> Outcome<&'static Opaque> {
+fn attributes(probe: &Probe) -> Outcome<&'static Opaque> {
     initialised(probe, &pthread_attr_init, &pthread_attr_destroy)
 }
 
-fn with_own_stack(probe: &Scene<'_>) -> Outcome<(&'static Opaque, usize)> {
+fn with_own_stack(probe: &Probe) -> Outcome<(&'static Opaque, usize)> {
     let (attributes, start) = (attributes(probe)?, pages(probe, STACK_SIZE / PAGE, read_write())?);
     // SAFETY: the pages are the check's own.
     unsafe { must!(probe, pthread_attr_setstack(attributes, start, STACK_SIZE)) };
     Ok((attributes, start))
 }
 
-fn stack_of(probe: &Scene<'_>, attributes: &Opaque) -> Outcome<core::ops::Range<usize>> {
+fn stack_of(probe: &Probe, attributes: &Opaque) -> Outcome<core::ops::Range<usize>> {
     let (mut start, mut size) = (0, 0);
     // SAFETY: it writes only those two.
     unsafe { must!(probe, pthread_attr_getstack(attributes, &mut start, &mut size)) };

@@ -27,31 +27,32 @@ functions! {
 const SPURIOUS_WAKEUPS: usize = 100;
 
 pub static SECTION: Section =
-    Section::new("012-condvar", "Condition variables", "Waits end when they should", CHECKS);
+    Section::new("012-condvar", "Condition variables", "Waits end when they should", CHECKS)
+        .on_workers();
 
 // SAFETY: the bodies own nothing, and every object is lasting.
 const CHECKS: &[Check] = unsafe {
     &[
-        check("signal-wakes-a-waiter", &pthread_cond_signal, Spec, |probe| {
+        Check::new("signal-wakes-a-waiter", &pthread_cond_signal, Spec, |probe| {
             let room = Room::new(probe, condition(probe, None)?)?;
             let waiter = room.admit(probe, None)?;
             room.open(probe, &pthread_cond_signal)?;
             probe.released("the wait", &waiter, 0)
         }),
-        check("broadcast-wakes-every-waiter", &pthread_cond_broadcast, Spec, |probe| {
+        Check::new("broadcast-wakes-every-waiter", &pthread_cond_broadcast, Spec, |probe| {
             let room = Room::new(probe, condition(probe, None)?)?;
             let waiters = [room.admit(probe, None)?, room.admit(probe, None)?];
             room.open(probe, &pthread_cond_broadcast)?;
             waiters.iter().try_for_each(|waiter| probe.released("one of two waits", waiter, 0))
         }),
-        check("static-initialiser-needs-no-init", &pthread_cond_wait, Spec, |probe| {
-            let room = Room::new(probe, opaque())?;
+        Check::new("static-initialiser-needs-no-init", &pthread_cond_wait, Spec, |probe| {
+            let room = Room::new(probe, probe.opaque())?;
             probe.defer(move || pthread_cond_destroy(room.condition));
             let waiter = room.admit(probe, None)?;
             room.open(probe, &pthread_cond_signal)?;
             probe.released("the wait", &waiter, 0)
         }),
-        check("wait-takes-the-mutex-back", &pthread_cond_wait, Spec, |probe| {
+        Check::new("wait-takes-the-mutex-back", &pthread_cond_wait, Spec, |probe| {
             let room = Room::new(probe, condition(probe, None)?)?;
             let waiter = room.admit(probe, None)?;
             must!(probe, pthread_mutex_lock(room.mutex));
@@ -61,23 +62,23 @@ const CHECKS: &[Check] = unsafe {
             must!(probe, pthread_mutex_unlock(room.mutex));
             waited.and_then(|()| probe.released("the wait", &waiter, 0))
         }),
-        check("wait-refuses-a-mutex-that-is-not-held", &pthread_cond_wait, Spec, |probe| {
+        Check::new("wait-refuses-a-mutex-that-is-not-held", &pthread_cond_wait, Spec, |probe| {
             let status = pthread_cond_wait(
                 condition(probe, None)?,
                 mutex(probe, ABI.PTHREAD_MUTEX_ERRORCHECK)?,
             );
             probe.status("the wait", status, ABI.EPERM)
         }),
-        check("timed-wait-times-out", &pthread_cond_timedwait, Spec, |probe| {
+        Check::new("timed-wait-times-out", &pthread_cond_timedwait, Spec, |probe| {
             runs_out(probe, condition(probe, None)?, ABI.CLOCK_REALTIME)
         }),
-        check("timed-wait-ends-at-a-signal", &pthread_cond_timedwait, Spec, |probe| {
+        Check::new("timed-wait-ends-at-a-signal", &pthread_cond_timedwait, Spec, |probe| {
             let room = Room::new(probe, condition(probe, None)?)?;
-            let waiter = room.admit(probe, Some(now(probe, ABI.CLOCK_REALTIME)?.plus(4 * SOON)))?;
+            let waiter = room.admit(probe, Some(now(probe, ABI.CLOCK_REALTIME)?.plus(AGES)))?;
             room.open(probe, &pthread_cond_signal)?;
             probe.released("the timed wait", &waiter, 0)
         }),
-        check("timeout-leaves-the-mutex-held", &pthread_cond_timedwait, Spec, |probe| {
+        Check::new("timeout-leaves-the-mutex-held", &pthread_cond_timedwait, Spec, |probe| {
             let condition = condition(probe, None)?;
             holding(probe, ABI.PTHREAD_MUTEX_ERRORCHECK, |mutex| {
                 let status = pthread_cond_timedwait(condition, mutex, &Timespec::LONG_AGO);
@@ -87,35 +88,40 @@ const CHECKS: &[Check] = unsafe {
                 probe.status("another thread's trylock", tried, ABI.EBUSY)
             })
         }),
-        check("timed-wait-refuses-a-malformed-time", &pthread_cond_timedwait, Spec, |probe| {
+        Check::new("timed-wait-refuses-a-malformed-time", &pthread_cond_timedwait, Spec, |probe| {
             let condition = condition(probe, None)?;
             holding(probe, ABI.PTHREAD_MUTEX_ERRORCHECK, |mutex| {
                 let status = pthread_cond_timedwait(condition, mutex, &Timespec::MALFORMED);
                 probe.status("the timed wait", status, ABI.EINVAL)
             })
         }),
-        check("timed-wait-follows-the-chosen-clock", &pthread_condattr_setclock, Spec, |probe| {
-            let attributes = attributes(probe)?;
-            must!(probe, pthread_condattr_setclock(attributes, ABI.CLOCK_MONOTONIC));
-            runs_out(probe, condition(probe, Some(attributes))?, ABI.CLOCK_MONOTONIC)
-        }),
-        check("attributes-keep-the-clock", &pthread_condattr_getclock, Spec, |probe| {
+        Check::new(
+            "timed-wait-follows-the-chosen-clock",
+            &pthread_condattr_setclock,
+            Spec,
+            |probe| {
+                let attributes = attributes(probe)?;
+                must!(probe, pthread_condattr_setclock(attributes, ABI.CLOCK_MONOTONIC));
+                runs_out(probe, condition(probe, Some(attributes))?, ABI.CLOCK_MONOTONIC)
+            },
+        ),
+        Check::new("attributes-keep-the-clock", &pthread_condattr_getclock, Spec, |probe| {
             let (set, get) = (&pthread_condattr_setclock, &pthread_condattr_getclock);
             keeps(probe, attributes(probe)?, set, get, [ABI.CLOCK_MONOTONIC, ABI.CLOCK_REALTIME])
         }),
-        check("attributes-refuse-a-cpu-clock", &pthread_condattr_setclock, Spec, |probe| {
+        Check::new("attributes-refuse-a-cpu-clock", &pthread_condattr_setclock, Spec, |probe| {
             let status = pthread_condattr_setclock(attributes(probe)?, ABI.CLOCK_THREAD_CPUTIME_ID);
             probe.status("the thread's CPU clock", status, ABI.EINVAL)
         }),
     ]
 };
 
-fn attributes(probe: &Scene<'_>) -> Outcome<&'static Opaque> {
+fn attributes(probe: &Probe) -> Outcome<&'static Opaque> {
     initialised(probe, &pthread_condattr_init, &pthread_condattr_destroy)
 }
 
-fn condition(probe: &Scene<'_>, attributes: Option<&Opaque>) -> Outcome<&'static Opaque> {
-    let condition = opaque();
+fn condition(probe: &Probe, attributes: Option<&Opaque>) -> Outcome<&'static Opaque> {
+    let condition = probe.opaque();
     // SAFETY: the object is lasting.
     unsafe {
         must!(probe, pthread_cond_init(condition, attributes));
@@ -124,7 +130,7 @@ fn condition(probe: &Scene<'_>, attributes: Option<&Opaque>) -> Outcome<&'static
     Ok(condition)
 }
 
-fn runs_out(probe: &Scene<'_>, condition: &Opaque, clock: c_int) -> Outcome {
+fn runs_out(probe: &Probe, condition: &Opaque, clock: c_int) -> Outcome {
     holding(probe, ABI.PTHREAD_MUTEX_ERRORCHECK, |mutex| {
         times_out(probe, clock, |end| {
             // SAFETY: both objects are initialised, and this thread holds the mutex.
@@ -143,17 +149,17 @@ struct Room {
 }
 
 impl Room {
-    fn new(probe: &Scene<'_>, condition: &'static Opaque) -> Outcome<Self> {
+    fn new(probe: &Probe, condition: &'static Opaque) -> Outcome<Self> {
         Ok(Self {
             condition,
             mutex: mutex(probe, ABI.PTHREAD_MUTEX_ERRORCHECK)?,
-            is_open: counter(),
+            is_open: probe.counter(),
         })
     }
 
     /// Starts a waiter, and returns once it is inside its wait.
-    fn admit<'a>(self, probe: &'a Scene<'_>, end: Option<Timespec>) -> Outcome<Worker<'a, c_int>> {
-        let (Self { condition, mutex, is_open }, arrived) = (self, counter());
+    fn admit<'a>(self, probe: &'a Probe, end: Option<Timespec>) -> Outcome<Worker<'a, c_int>> {
+        let (Self { condition, mutex, is_open }, arrived) = (self, probe.counter());
         // SAFETY: the calls own nothing, and both objects are lasting.
         unsafe {
             // So that no waiter stays behind, and the condition can be destroyed.
@@ -179,7 +185,7 @@ impl Room {
         }
     }
 
-    fn open(self, probe: &Scene<'_>, wake: &Method) -> Outcome {
+    fn open(self, probe: &Probe, wake: &Method) -> Outcome {
         self.is_open.store(1, SeqCst);
         // SAFETY: the condition is initialised.
         probe.completes(wake.subject().name(), || unsafe { wake(self.condition) })

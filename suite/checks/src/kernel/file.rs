@@ -21,138 +21,138 @@ functions! {
 struct Part(*const u8, usize);
 
 pub static SECTION: Section =
-    Section::new("040-file", "Files", "What is written is what is read", CHECKS);
+    Section::new("040-file", "Files", "What is written is what is read", CHECKS).on_workers();
 
 // SAFETY: the bodies own nothing, pass buffers with their lengths, and stay in a scratch folder.
 const CHECKS: &[Check] = unsafe {
     &[
-        check("written-bytes-are-read-back", &write, Spec, |probe| {
+        Check::new("written-bytes-are-read-back", &write, Spec, |probe| {
             holds(
                 probe,
                 Scratch::new(probe)?.file("file", b"a\0b\r\n\x1a\xff")?,
                 b"a\0b\r\n\x1a\xff",
             )
         }),
-        check("read-goes-on-and-ends-with-zero", &read, Spec, |probe| {
+        Check::new("read-goes-on-and-ends-with-zero", &read, Spec, |probe| {
             let (file, _) = opened(probe, b"abcdef", ABI.O_RDONLY)?;
             reads(probe, "read", b"ab", |buffer| read(file.number, buffer.as_mut_ptr(), 2))?;
             file.yields(b"cdef")?;
             file.yields(b"")
         }),
-        check("write-replaces-bytes-in-place", &write, Spec, |probe| {
+        Check::new("write-replaces-bytes-in-place", &write, Spec, |probe| {
             let (file, path) = opened(probe, b"abcdef", ABI.O_WRONLY)?;
             file.put(b"XY")?;
             holds(probe, path, b"XYcdef")
         }),
-        check("missing-file-is-not-opened", &open, Spec, |probe| {
+        Check::new("missing-file-is-not-opened", &open, Spec, |probe| {
             let path = Scratch::new(probe)?.path("missing")?;
             probe.refuses("open", ABI.ENOENT, || open(path, ABI.O_RDWR))
         }),
-        check("exclusive-create-refuses-a-file", &open, Spec, |probe| {
+        Check::new("exclusive-create-refuses-a-file", &open, Spec, |probe| {
             let path = Scratch::new(probe)?.file("file", b"kept")?;
             let flags = ABI.O_WRONLY | ABI.O_CREAT | ABI.O_EXCL;
             probe.refuses("open", ABI.EEXIST, || open(path, flags, 0o600))?;
             holds(probe, path, b"kept")
         }),
-        check("create-keeps-an-existing-file", &open, Spec, |probe| {
+        Check::new("create-keeps-an-existing-file", &open, Spec, |probe| {
             opened(probe, b"kept", ABI.O_RDWR | ABI.O_CREAT)?.0.yields(b"kept")
         }),
-        check("truncating-open-empties-the-file", &open, Spec, |probe| {
+        Check::new("truncating-open-empties-the-file", &open, Spec, |probe| {
             let (file, path) = opened(probe, b"abcdef", ABI.O_WRONLY | ABI.O_TRUNC)?;
             file.put(b"X")?;
             holds(probe, path, b"X")
         }),
-        check("append-writes-at-the-end", &open, Spec, |probe| {
+        Check::new("append-writes-at-the-end", &open, Spec, |probe| {
             let (file, path) = opened(probe, b"abc", ABI.O_WRONLY | ABI.O_APPEND)?;
             file.seek(1, ABI.SEEK_SET, 1)?;
             file.put(b"XY")?;
             holds(probe, path, b"abcXY")
         }),
-        check("read-only-file-refuses-a-write", &write, Spec, |probe| {
+        Check::new("read-only-file-refuses-a-write", &write, Spec, |probe| {
             let (file, path) = opened(probe, b"abc", ABI.O_RDONLY)?;
             probe.refuses("write", ABI.EBADF, || write(file.number, b"X".as_ptr(), 1))?;
             holds(probe, path, b"abc")
         }),
-        check("write-only-file-refuses-a-read", &read, Spec, |probe| {
+        Check::new("write-only-file-refuses-a-read", &read, Spec, |probe| {
             let (file, _) = opened(probe, b"abc", ABI.O_WRONLY)?;
             probe.refuses("read", ABI.EBADF, || read(file.number, &mut 0, 1))
         }),
-        check("seek-counts-from-each-origin", &lseek, Spec, |probe| {
+        Check::new("seek-counts-from-each-origin", &lseek, Spec, |probe| {
             let (file, _) = opened(probe, b"abcdef", ABI.O_RDONLY)?;
             file.seek(1, ABI.SEEK_SET, 1)?;
             file.seek(2, ABI.SEEK_CUR, 3)?;
             file.seek(-2, ABI.SEEK_END, 4)?;
             file.yields(b"ef")
         }),
-        check("seek-before-the-start-is-refused", &lseek, Spec, |probe| {
+        Check::new("seek-before-the-start-is-refused", &lseek, Spec, |probe| {
             let (file, _) = opened(probe, b"abc", ABI.O_RDONLY)?;
             probe.refuses("lseek", ABI.EINVAL, || lseek(file.number, -4, ABI.SEEK_END))
         }),
-        check("seek-keeps-64-bits", &lseek, Spec, |probe| {
+        Check::new("seek-keeps-64-bits", &lseek, Spec, |probe| {
             opened(probe, b"abc", ABI.O_RDONLY)?.0.seek(0x1_0000_0002, ABI.SEEK_SET, 0x1_0000_0002)
         }),
-        check("gap-after-the-end-reads-as-zeros", &lseek, Spec, |probe| {
+        Check::new("gap-after-the-end-reads-as-zeros", &lseek, Spec, |probe| {
             let (file, path) = opened(probe, b"ab", ABI.O_WRONLY)?;
             file.seek(3, ABI.SEEK_END, 5)?;
             file.put(b"X")?;
             holds(probe, path, b"ab\0\0\0X")
         }),
-        check("pread-leaves-the-offset", &pread, Spec, |probe| {
+        Check::new("pread-leaves-the-offset", &pread, Spec, |probe| {
             let (file, _) = opened(probe, b"abcdef", ABI.O_RDONLY)?;
             reads(probe, "pread", b"de", |buffer| pread(file.number, buffer.as_mut_ptr(), 2, 3))?;
             file.yields(b"abcdef")
         }),
-        check("pwrite-leaves-the-offset", &pwrite, Spec, |probe| {
+        Check::new("pwrite-leaves-the-offset", &pwrite, Spec, |probe| {
             let (file, _) = opened(probe, b"abcdef", ABI.O_RDWR)?;
             probe.equal("the bytes written", pwrite(file.number, b"XY".as_ptr(), 2, 3), 2)?;
             file.yields(b"abcXYf")
         }),
-        check("writev-gathers-in-order", &writev, Spec, |probe| {
+        Check::new("writev-gathers-in-order", &writev, Spec, |probe| {
             let (file, path) = opened(probe, b"?", ABI.O_WRONLY)?;
             let parts = ["ab", "", "cde"].map(|text| Part(text.as_ptr(), text.len()));
             probe.equal("the bytes written", writev(file.number, parts.as_ptr(), 3), 5)?;
             holds(probe, path, b"abcde")
         }),
-        check("readv-fills-each-part-in-turn", &readv, Spec, |probe| {
+        Check::new("readv-fills-each-part-in-turn", &readv, Spec, |probe| {
             let (file, _) = opened(probe, b"abcde", ABI.O_RDONLY)?;
             reads(probe, "readv", b"cdeab", |buffer| {
                 let start = buffer.as_mut_ptr();
                 readv(file.number, [Part(start.add(3), 2), Part(start, 3)].as_ptr(), 2)
             })
         }),
-        check("stat-gives-the-type-and-the-size", &stat, Spec, |probe| {
+        Check::new("stat-gives-the-type-and-the-size", &stat, Spec, |probe| {
             let scratch = Scratch::new(probe)?;
             let path = scratch.file("file", b"abcde")?;
             scratch.is_a(path, ABI.S_IFREG)?;
             probe.equal("the size", scratch.status(path)?.get(ABI.st_size), 5)
         }),
-        check("stat-tells-files-apart", &stat, Spec, |probe| {
+        Check::new("stat-tells-files-apart", &stat, Spec, |probe| {
             let scratch = Scratch::new(probe)?;
             let serial = |name| Ok(scratch.status(scratch.file(name, b"x")?)?.get(ABI.st_ino));
             probe.equal("their serial numbers differ", serial("one")? != serial("two")?, true)
         }),
-        check("fstat-sees-a-write-at-once", &fstat, Spec, |probe| {
-            let ((file, _), status) = (opened(probe, b"ab", ABI.O_WRONLY)?, opaque());
+        Check::new("fstat-sees-a-write-at-once", &fstat, Spec, |probe| {
+            let ((file, _), status) = (opened(probe, b"ab", ABI.O_WRONLY)?, probe.opaque());
             file.put(b"abcdefg")?;
             must!(probe, fstat(file.number, status));
             probe.equal("the size", status.get(ABI.st_size), 7)
         }),
-        check("ftruncate-cuts-and-extends", &ftruncate, Spec, |probe| {
+        Check::new("ftruncate-cuts-and-extends", &ftruncate, Spec, |probe| {
             let (file, path) = opened(probe, b"abcdef", ABI.O_WRONLY)?;
             must!(probe, ftruncate(file.number, 2));
             must!(probe, ftruncate(file.number, 4));
             holds(probe, path, b"ab\0\0")
         }),
-        check("ftruncate-refuses-a-negative-size", &ftruncate, Spec, |probe| {
+        Check::new("ftruncate-refuses-a-negative-size", &ftruncate, Spec, |probe| {
             let (file, _) = opened(probe, b"abc", ABI.O_WRONLY)?;
             probe.refuses("ftruncate", ABI.EINVAL, || ftruncate(file.number, -1))
         }),
-        check("mapping-shows-the-file-then-zeros", &mmap, Spec, |probe| {
+        Check::new("mapping-shows-the-file-then-zeros", &mmap, Spec, |probe| {
             let (file, _) = opened(probe, b"ab", ABI.O_RDONLY)?;
             let start = map(probe, PAGE, ABI.PROT_READ, ABI.MAP_PRIVATE, file.number, 0)?;
             probe.equal("the bytes", [0, 1, 2].map(|offset| peek(start + offset)), *b"ab\0")
         }),
-        check("mapping-starts-at-its-offset", &mmap, Spec, |probe| {
+        Check::new("mapping-starts-at-its-offset", &mmap, Spec, |probe| {
             let (file, path) = opened(probe, b"a", ABI.O_WRONLY)?;
             file.seek(PAGE as i64, ABI.SEEK_SET, PAGE as i64)?;
             file.put(b"b")?;
@@ -160,19 +160,19 @@ const CHECKS: &[Check] = unsafe {
             let start = map(probe, PAGE, ABI.PROT_READ, ABI.MAP_PRIVATE, file.number, PAGE)?;
             probe.equal("the first byte", peek(start), b'b')
         }),
-        check("private-mapping-keeps-stores-from-the-file", &mmap, Spec, |probe| {
+        Check::new("private-mapping-keeps-stores-from-the-file", &mmap, Spec, |probe| {
             let (file, _) = opened(probe, b"ab", ABI.O_RDWR)?;
             poke(map(probe, PAGE, read_write(), ABI.MAP_PRIVATE, file.number, 0)?, b'X');
             file.yields(b"ab")
         }),
-        check("shared-mapping-passes-stores-to-the-file", &mmap, Spec, |probe| {
+        Check::new("shared-mapping-passes-stores-to-the-file", &mmap, Spec, |probe| {
             let (file, _) = opened(probe, b"ab", ABI.O_RDWR)?;
             let start = map(probe, PAGE, read_write(), ABI.MAP_SHARED, file.number, 0)?;
             poke(start, b'X');
             must!(probe, msync(start, PAGE, ABI.MS_SYNC));
             file.yields(b"Xb")
         }),
-        check("read-only-file-refuses-a-writable-share", &mmap, Spec, |probe| {
+        Check::new("read-only-file-refuses-a-writable-share", &mmap, Spec, |probe| {
             let (file, _) = opened(probe, b"ab", ABI.O_RDONLY)?;
             let call = || mmap(0, PAGE, read_write(), ABI.MAP_SHARED, file.number, 0);
             probe.refuses("mmap", ABI.EACCES, call)

@@ -39,50 +39,71 @@ pub static SECTION: Section = Section::new(
     "Waiting on a word",
     "The futex, which locks are built on",
     CHECKS,
-);
+)
+.on_workers();
 
 // SAFETY: the bodies own nothing, and every word is lasting.
 const CHECKS: &[Check] = unsafe {
     &[
-        check("timed-wait-times-out", &sceKernelSyncOnAddressWait, Implementations, |probe| {
-            let (futex, word) = (Futex::find(probe)?, lasting(Word::new(7)));
+        Check::new("timed-wait-times-out", &sceKernelSyncOnAddressWait, Implementations, |probe| {
+            let (futex, word) = (Futex::find(probe)?, probe.lasting(Word::new(7)));
             let status = probe.takes_a_moment("the wait", || futex.wait(word, 7, Some(MOMENT)))?;
             probe.status("the wait", status, futex.timed_out())
         })
         .or(OTHER_FUTEXES),
-        check("wait-returns-on-mismatch", &sceKernelSyncOnAddressWait, Implementations, |probe| {
-            let (futex, word) = (Futex::find(probe)?, lasting(Word::new(7)));
-            probe.status("a wait for another value", futex.wait(word, 8, None), futex.mismatch())
-        })
+        Check::new(
+            "wait-returns-on-mismatch",
+            &sceKernelSyncOnAddressWait,
+            Implementations,
+            |probe| {
+                let (futex, word) = (Futex::find(probe)?, probe.lasting(Word::new(7)));
+                probe.status(
+                    "a wait for another value",
+                    futex.wait(word, 8, None),
+                    futex.mismatch(),
+                )
+            },
+        )
         .or(OTHER_FUTEXES)
         .needs(TIMES_OUT),
-        check("wake-releases-a-waiter", &sceKernelSyncOnAddressWake, Implementations, |probe| {
-            let (futex, word, woken) = (Futex::find(probe)?, lasting(Word::new(7)), counter());
-            let waiter = probe.blocks("the wait", move || futex.wait_and_count(word, woken))?;
-            // The word never changes, so only a wake can end the wait, whenever it began.
-            probe.eventually("a wake has released the waiter", || {
-                futex.wake(word, 1);
-                woken.load(SeqCst) == 1
-            })?;
-            probe.released("the wait", &waiter, 0)
-        })
+        Check::new(
+            "wake-releases-a-waiter",
+            &sceKernelSyncOnAddressWake,
+            Implementations,
+            |probe| {
+                let (futex, word, woken) =
+                    (Futex::find(probe)?, probe.lasting(Word::new(7)), probe.counter());
+                let waiter = probe.blocks("the wait", move || futex.wait_and_count(word, woken))?;
+                // The word never changes, so only a wake can end the wait, whenever it began.
+                probe.eventually("a wake has released the waiter", || {
+                    futex.wake(word, 1);
+                    woken.load(SeqCst) == 1
+                })?;
+                probe.released("the wait", &waiter, 0)
+            },
+        )
         .or(OTHER_FUTEXES)
         .needs(TIMES_OUT),
-        check("wake-with-nobody-waiting", &sceKernelSyncOnAddressWake, Implementations, |probe| {
-            let (futex, word) = (Futex::find(probe)?, lasting(Word::new(7)));
-            probe.status("the wake", futex.wake(word, 1), 0)?;
-            let status = futex.wait(word, 7, Some(MOMENT));
-            probe.status("a wait after the wake", status, futex.timed_out())
-        })
+        Check::new(
+            "wake-with-nobody-waiting",
+            &sceKernelSyncOnAddressWake,
+            Implementations,
+            |probe| {
+                let (futex, word) = (Futex::find(probe)?, probe.lasting(Word::new(7)));
+                probe.status("the wake", futex.wake(word, 1), 0)?;
+                let status = futex.wait(word, 7, Some(MOMENT));
+                probe.status("a wait after the wake", status, futex.timed_out())
+            },
+        )
         .or(OTHER_FUTEXES)
         .needs(TIMES_OUT),
-        check(
+        Check::new(
             "wake-leaves-other-words-alone",
             &sceKernelSyncOnAddressWake,
             Implementations,
             |probe| {
-                let (futex, woken) = (Futex::find(probe)?, counter());
-                let [word, neighbour] = lasting([Word::new(7), Word::new(7)]);
+                let (futex, woken) = (Futex::find(probe)?, probe.counter());
+                let [word, neighbour] = probe.lasting([Word::new(7), Word::new(7)]);
                 let waiter = probe.blocks("the wait", move || futex.wait_and_count(word, woken))?;
                 futex.wake(neighbour, c_int::MAX);
                 probe.still_blocks("the wait, after a wake of the next word", &waiter)?;
@@ -94,12 +115,13 @@ const CHECKS: &[Check] = unsafe {
         )
         .or(OTHER_FUTEXES)
         .needs(&["032-syncaddr/wake-releases-a-waiter"]),
-        check(
+        Check::new(
             "wake-of-all-releases-every-waiter",
             &sceKernelSyncOnAddressWake,
             Implementations,
             |probe| {
-                let (futex, word, woken) = (Futex::find(probe)?, lasting(Word::new(7)), counter());
+                let (futex, word, woken) =
+                    (Futex::find(probe)?, probe.lasting(Word::new(7)), probe.counter());
                 for _ in 0..3 {
                     probe.blocks("a wait", move || futex.wait_and_count(word, woken))?;
                 }
@@ -122,7 +144,7 @@ enum Futex {
 
 impl Futex {
     /// The first that is callable, which is also the one that the `try` record names.
-    fn find(probe: &Scene<'_>) -> Outcome<Self> {
+    fn find(probe: &Probe) -> Outcome<Self> {
         match ABI.futex {
             _ if sceKernelSyncOnAddressWait.is_callable() => Ok(Self::SyncOnAddress),
             _ if _umtx_op.is_callable() => Ok(Self::Umtx),

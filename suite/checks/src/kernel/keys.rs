@@ -41,31 +41,32 @@ unsafe extern "C" fn count_and_set_once_more(tally: &Tally) {
 const DESTROYS: &[&str] = &["029-keys/destructor-runs-at-thread-exit"];
 
 pub static SECTION: Section =
-    Section::new("029-keys", "Thread-specific data", "Each thread has its own value", CHECKS);
+    Section::new("029-keys", "Thread-specific data", "Each thread has its own value", CHECKS)
+        .on_workers();
 
 // SAFETY: the bodies own nothing, and a key with a destructor holds only a lasting tally.
 const CHECKS: &[Check] = unsafe {
     &[
-        check("key-keeps-its-value", &pthread_setspecific, Spec, |probe| {
+        Check::new("key-keeps-its-value", &pthread_setspecific, Spec, |probe| {
             let key = key(probe, None)?;
             probe.equal("a new key's value", pthread_getspecific(key), 0)?;
             must!(probe, pthread_setspecific(key, TOKEN));
             probe.equal("the value read back", pthread_getspecific(key), TOKEN)
         }),
-        check("keys-are-independent", &pthread_key_create, Spec, |probe| {
+        Check::new("keys-are-independent", &pthread_key_create, Spec, |probe| {
             let keys = [key(probe, None)?, key(probe, None)?];
             must!(probe, pthread_setspecific(keys[0], 1));
             must!(probe, pthread_setspecific(keys[1], 2));
             probe.equal("the two values", keys.map(|key| pthread_getspecific(key)), [1, 2])
         }),
-        check("threads-have-their-own-values", &pthread_getspecific, Spec, |probe| {
+        Check::new("threads-have-their-own-values", &pthread_getspecific, Spec, |probe| {
             let key = key(probe, None)?;
             must!(probe, pthread_setspecific(key, TOKEN));
             let swap = move || (pthread_getspecific(key), pthread_setspecific(key, 2));
             probe.equal("another thread's value", probe.elsewhere(swap)?.0, 0)?;
             probe.equal("ours, after it set its own", pthread_getspecific(key), TOKEN)
         }),
-        check("key-made-after-a-delete-starts-null", &pthread_key_create, Spec, |probe| {
+        Check::new("key-made-after-a-delete-starts-null", &pthread_key_create, Spec, |probe| {
             let mut first = Key::MAX;
             must!(probe, pthread_key_create(&mut first, None));
             probe.differs("the key", first, Key::MAX)?;
@@ -74,24 +75,24 @@ const CHECKS: &[Check] = unsafe {
             probe.equal("the first key's status and value", stored, (0, TOKEN))?;
             probe.equal("the next key's value", pthread_getspecific(key(probe, None)?), 0)
         }),
-        check("deleted-key-is-refused", &pthread_key_delete, Derived, |probe| {
+        Check::new("deleted-key-is-refused", &pthread_key_delete, Derived, |probe| {
             let mut key = Key::MAX;
             must!(probe, pthread_key_create(&mut key, None));
             probe.differs("the key", key, Key::MAX)?;
             must!(probe, pthread_key_delete(key));
             probe.status("setting its value", pthread_setspecific(key, TOKEN), ABI.EINVAL)
         }),
-        check("destructor-runs-at-thread-exit", &pthread_key_create, Spec, |probe| {
+        Check::new("destructor-runs-at-thread-exit", &pthread_key_create, Spec, |probe| {
             let tally = left_by_a_thread(probe, count)?;
             probe.eventually("the destructor has run", || tally.calls.load(SeqCst) == 1)
         }),
-        check("value-is-null-inside-its-destructor", &pthread_key_create, Spec, |probe| {
+        Check::new("value-is-null-inside-its-destructor", &pthread_key_create, Spec, |probe| {
             let tally = left_by_a_thread(probe, count)?;
             probe.eventually("the destructor has run", || tally.calls.load(SeqCst) == 1)?;
             probe.equal("the value was null", tally.value_inside.load(SeqCst) == 0, true)
         })
         .needs(DESTROYS),
-        check("destructor-runs-again-for-a-new-value", &pthread_key_create, Spec, |probe| {
+        Check::new("destructor-runs-again-for-a-new-value", &pthread_key_create, Spec, |probe| {
             let tally = left_by_a_thread(probe, count_and_set_once_more)?;
             probe.eventually("the destructor has run twice", || tally.calls.load(SeqCst) == 2)
         })
@@ -99,7 +100,7 @@ const CHECKS: &[Check] = unsafe {
     ]
 };
 
-fn key(probe: &Scene<'_>, destructor: Option<Destructor>) -> Outcome<Key> {
+fn key(probe: &Probe, destructor: Option<Destructor>) -> Outcome<Key> {
     let mut key = Key::MAX;
     // SAFETY: it writes only `key`, and only that key is deleted.
     unsafe {
@@ -111,8 +112,8 @@ fn key(probe: &Scene<'_>, destructor: Option<Destructor>) -> Outcome<Key> {
 }
 
 /// Has a thread store a tally under a new key, and end.
-fn left_by_a_thread(probe: &Scene<'_>, destructor: Destructor) -> Outcome<&'static Tally> {
-    let tally = lasting(Tally {
+fn left_by_a_thread(probe: &Probe, destructor: Destructor) -> Outcome<&'static Tally> {
+    let tally = probe.lasting(Tally {
         key: key(probe, Some(destructor))?,
         calls: AtomicUsize::new(0),
         value_inside: AtomicUsize::new(0),

@@ -27,49 +27,50 @@ pub static SECTION: Section = Section::new(
     "Signal masks",
     "Sets hold signals, and masks hold them back",
     CHECKS,
-);
+)
+.on_workers();
 
 // SAFETY: the bodies own nothing, block none of the guard's signals, and signal only themselves.
 const CHECKS: &[Check] = unsafe {
     &[
-        check("filled-set-has-every-signal", &sigfillset, Spec, |probe| {
-            let set = opaque();
+        Check::new("filled-set-has-every-signal", &sigfillset, Spec, |probe| {
+            let set = probe.opaque();
             must!(probe, sigfillset(set));
             probe.equal("a signal that it lacks", (1..32).find(|&signal| !has(set, signal)), None)
         }),
-        check("emptied-set-has-none", &sigemptyset, Spec, |probe| {
+        Check::new("emptied-set-has-none", &sigemptyset, Spec, |probe| {
             let set = signal_set(probe, &[1, ABI.SIGUSR1, ABI.SIGUSR2])?;
             must!(probe, sigemptyset(set));
             probe.equal("a signal that it has", (1..32).find(|&signal| has(set, signal)), None)
         }),
-        check("add-adds-one-signal", &sigaddset, Spec, |probe| {
+        Check::new("add-adds-one-signal", &sigaddset, Spec, |probe| {
             let set = signal_set(probe, &[ABI.SIGUSR1])?;
             probe.equal("its signals", (1..32).filter(|&signal| has(set, signal)).count(), 1)
         }),
-        check("delete-removes-one-signal", &sigdelset, Spec, |probe| {
+        Check::new("delete-removes-one-signal", &sigdelset, Spec, |probe| {
             let set = signal_set(probe, &[ABI.SIGUSR1, ABI.SIGUSR2])?;
             must!(probe, sigdelset(set, ABI.SIGUSR1));
             has_users(probe, "the set", set, [false, true])
         }),
-        check("add-refuses-an-unknown-signal", &sigaddset, Derived, |probe| {
-            probe.refuses("signal 1000", ABI.EINVAL, || sigaddset(opaque(), 1000))
+        Check::new("add-refuses-an-unknown-signal", &sigaddset, Derived, |probe| {
+            probe.refuses("signal 1000", ABI.EINVAL, || sigaddset(probe.opaque(), 1000))
         }),
-        check("block-adds-to-the-mask", &pthread_sigmask, Spec, |probe| {
+        Check::new("block-adds-to-the-mask", &pthread_sigmask, Spec, |probe| {
             change(probe, ABI.SIG_BLOCK, &[ABI.SIGUSR1])?;
             change(probe, ABI.SIG_BLOCK, &[ABI.SIGUSR2])?;
             has_users(probe, "the mask", &blocked_now(), [true, true])
         }),
-        check("unblock-takes-from-the-mask", &pthread_sigmask, Spec, |probe| {
+        Check::new("unblock-takes-from-the-mask", &pthread_sigmask, Spec, |probe| {
             change(probe, ABI.SIG_SETMASK, &[ABI.SIGUSR1, ABI.SIGUSR2])?;
             change(probe, ABI.SIG_UNBLOCK, &[ABI.SIGUSR1])?;
             has_users(probe, "the mask", &blocked_now(), [false, true])
         }),
-        check("setmask-replaces-the-mask", &pthread_sigmask, Spec, |probe| {
+        Check::new("setmask-replaces-the-mask", &pthread_sigmask, Spec, |probe| {
             change(probe, ABI.SIG_BLOCK, &[ABI.SIGUSR1])?;
             change(probe, ABI.SIG_SETMASK, &[ABI.SIGUSR2])?;
             has_users(probe, "the mask", &blocked_now(), [false, true])
         }),
-        check("change-gives-the-old-mask", &pthread_sigmask, Spec, |probe| {
+        Check::new("change-gives-the-old-mask", &pthread_sigmask, Spec, |probe| {
             change(probe, ABI.SIG_SETMASK, &[ABI.SIGUSR1])?;
             has_users(
                 probe,
@@ -78,48 +79,55 @@ const CHECKS: &[Check] = unsafe {
                 [true, false],
             )
         }),
-        check("unknown-change-is-refused", &pthread_sigmask, Spec, |probe| {
-            probe.status("a how of 99", pthread_sigmask(99, Some(opaque()), None), ABI.EINVAL)
+        Check::new("unknown-change-is-refused", &pthread_sigmask, Spec, |probe| {
+            probe.status("a how of 99", pthread_sigmask(99, Some(probe.opaque()), None), ABI.EINVAL)
         }),
-        check("sigkill-cannot-be-blocked", &pthread_sigmask, Spec, |probe| {
+        Check::new("sigkill-cannot-be-blocked", &pthread_sigmask, Spec, |probe| {
             change(probe, ABI.SIG_BLOCK, &[ABI.SIGKILL, ABI.SIGUSR1])?;
             let blocked = [ABI.SIGKILL, ABI.SIGUSR1].map(|signal| has(&blocked_now(), signal));
             probe.equal("SIGKILL and SIGUSR1 are blocked", blocked, [false, true])
         })
         .needs(BLOCKS),
-        check("mask-is-per-thread", &pthread_sigmask, Spec, |probe| {
+        Check::new("mask-is-per-thread", &pthread_sigmask, Spec, |probe| {
             change(probe, ABI.SIG_SETMASK, &[ABI.SIGUSR1])?;
             let set = signal_set(probe, &[ABI.SIGUSR2])?;
             probe.elsewhere(|| pthread_sigmask(ABI.SIG_SETMASK, Some(set), None))?;
             has_users(probe, "this thread's mask", &blocked_now(), [true, false])
         })
         .needs(BLOCKS),
-        check("new-thread-inherits-the-mask", &pthread_sigmask, Spec, |probe| {
+        Check::new("new-thread-inherits-the-mask", &pthread_sigmask, Spec, |probe| {
             change(probe, ABI.SIG_SETMASK, &[ABI.SIGUSR2])?;
-            has_users(probe, "its mask", probe.elsewhere(|| lasting(blocked_now()))?, [false, true])
+            has_users(
+                probe,
+                "its mask",
+                probe
+                    .start_worker(|probe| probe.lasting(blocked_now()))?
+                    .returns_within(PATIENCE)?,
+                [false, true],
+            )
         })
         .needs(BLOCKS),
         // POSIX leaves it open in a process with threads.
-        check("sigprocmask-sets-the-threads-mask", &sigprocmask, Derived, |probe| {
-            let (set, mask) = (signal_set(probe, &[ABI.SIGUSR2])?, opaque());
+        Check::new("sigprocmask-sets-the-threads-mask", &sigprocmask, Derived, |probe| {
+            let (set, mask) = (signal_set(probe, &[ABI.SIGUSR2])?, probe.opaque());
             must!(probe, sigprocmask(ABI.SIG_SETMASK, Some(set), None));
             must!(probe, sigprocmask(ABI.SIG_BLOCK, None, Some(mask)));
             has_users(probe, "the mask", mask, [false, true])
         }),
-        check("blocked-signal-waits-for-unblock", &pthread_sigmask, Spec, |probe| {
+        Check::new("blocked-signal-waits-for-unblock", &pthread_sigmask, Spec, |probe| {
             hold_back(probe)?;
             change(probe, ABI.SIG_UNBLOCK, &[ABI.SIGUSR1])?;
             probe.equal("the handler's runs, once it is unblocked", DELIVERIES.load(SeqCst), 1)
         })
         .needs(DELIVERS),
-        check("blocked-signal-is-pending", &sigpending, Spec, |probe| {
+        Check::new("blocked-signal-is-pending", &sigpending, Spec, |probe| {
             hold_back(probe)?;
-            let pending = opaque();
+            let pending = probe.opaque();
             must!(probe, sigpending(pending));
             has_users(probe, "the pending set", pending, [true, false])
         })
         .needs(HOLDS_BACK),
-        check("sigwait-takes-a-pending-signal", &sigwait, Spec, |probe| {
+        Check::new("sigwait-takes-a-pending-signal", &sigwait, Spec, |probe| {
             hold_back(probe)?;
             let (set, mut signal) = (signal_set(probe, &[ABI.SIGUSR1])?, 0);
             must!(probe, sigwait(set, &mut signal));
@@ -128,9 +136,9 @@ const CHECKS: &[Check] = unsafe {
             probe.equal("the handler's runs", DELIVERIES.load(SeqCst), 0)
         })
         .needs(HOLDS_BACK),
-        check("sigsuspend-opens-the-mask-for-a-while", &sigsuspend, Spec, |probe| {
+        Check::new("sigsuspend-opens-the-mask-for-a-while", &sigsuspend, Spec, |probe| {
             hold_back(probe)?;
-            probe.refuses("sigsuspend", ABI.EINTR, || sigsuspend(opaque()))?;
+            probe.refuses("sigsuspend", ABI.EINTR, || sigsuspend(probe.opaque()))?;
             probe.equal("the handler's runs", DELIVERIES.load(SeqCst), 1)?;
             probe.equal("the signal is blocked again", has(&blocked_now(), ABI.SIGUSR1), true)
         })
@@ -138,8 +146,8 @@ const CHECKS: &[Check] = unsafe {
     ]
 };
 
-pub fn signal_set(probe: &Scene<'_>, signals: &[c_int]) -> Outcome<&'static Opaque> {
-    let set = opaque();
+pub fn signal_set(probe: &Probe, signals: &[c_int]) -> Outcome<&'static Opaque> {
+    let set = probe.opaque();
     for &signal in signals {
         // SAFETY: it writes only `set`.
         unsafe { must!(probe, sigaddset(set, signal)) };
@@ -161,22 +169,22 @@ pub fn blocked_now() -> Opaque {
     mask
 }
 
-fn has_users(probe: &Scene<'_>, what: &str, set: &Opaque, wanted: [bool; 2]) -> Outcome {
+fn has_users(probe: &Probe, what: &str, set: &Opaque, wanted: [bool; 2]) -> Outcome {
     let seen = [has(set, ABI.SIGUSR1), has(set, ABI.SIGUSR2)];
     probe.equal(format_args!("{what} has SIGUSR1 and SIGUSR2"), seen, wanted)
 }
 
 /// Changes this thread's mask, and gives the old one.
-fn change(probe: &Scene<'_>, how: c_int, signals: &[c_int]) -> Outcome<&'static Opaque> {
-    let (set, old) = (signal_set(probe, signals)?, opaque());
+fn change(probe: &Probe, how: c_int, signals: &[c_int]) -> Outcome<&'static Opaque> {
+    let (set, old) = (signal_set(probe, signals)?, probe.opaque());
     // SAFETY: it writes only `old`.
     unsafe { must!(probe, pthread_sigmask(how, Some(set), Some(old))) };
     Ok(old)
 }
 
 /// Leaves `SIGUSR1` blocked and pending, with a handler.
-fn hold_back(probe: &Scene<'_>) -> Outcome {
-    handle(probe, ABI.SIGUSR1, action(see_number, 0))?;
+fn hold_back(probe: &Probe) -> Outcome {
+    handle(probe, ABI.SIGUSR1, action(probe, see_number, 0))?;
     change(probe, ABI.SIG_BLOCK, &[ABI.SIGUSR1])?;
     // SAFETY: the signal has a handler.
     unsafe { must!(probe, pthread_kill(pthread_self(), ABI.SIGUSR1)) };

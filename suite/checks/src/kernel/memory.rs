@@ -23,32 +23,33 @@ fn anonymous() -> c_int {
 }
 
 pub static SECTION: Section =
-    Section::new("020-memory", "Memory mapping", "Pages appear, protect and go away", CHECKS);
+    Section::new("020-memory", "Memory mapping", "Pages appear, protect and go away", CHECKS)
+        .on_workers();
 
 // SAFETY: the bodies own nothing, and touch and replace only pages that they mapped.
 const CHECKS: &[Check] = unsafe {
     &[
-        check("anonymous-pages-are-zeroed", &mmap, Spec, |probe| {
+        Check::new("anonymous-pages-are-zeroed", &mmap, Spec, |probe| {
             is_zeroed(probe, pages(probe, 2, read_write())?, 2 * PAGE)
         }),
-        check("anonymous-pages-keep-what-is-written", &mmap, Spec, |probe| {
+        Check::new("anonymous-pages-keep-what-is-written", &mmap, Spec, |probe| {
             keeps_writes(probe, pages(probe, 4, read_write())?, 4 * PAGE)
         }),
-        check("mappings-start-on-a-page", &mmap, Spec, |probe| {
+        Check::new("mappings-start-on-a-page", &mmap, Spec, |probe| {
             for _ in 0..8 {
                 let start = map(probe, 100, read_write(), anonymous(), -1, 0)?;
                 probe.equal("it is aligned", start.is_multiple_of(ABI.smallest_page_size), true)?;
             }
             Ok(())
         }),
-        check("length-is-rounded-up-to-a-page", &mmap, Spec, |probe| {
+        Check::new("length-is-rounded-up-to-a-page", &mmap, Spec, |probe| {
             keeps_writes(
                 probe,
                 map(probe, 1, read_write(), anonymous(), -1, 0)?,
                 ABI.smallest_page_size,
             )
         }),
-        check("hint-never-replaces-a-mapping", &mmap, Spec, |probe| {
+        Check::new("hint-never-replaces-a-mapping", &mmap, Spec, |probe| {
             let first = pages(probe, 1, read_write())?;
             poke(first, 0x5A);
             let second = mapped(probe, || mmap(first, PAGE, read_write(), anonymous(), -1, 0))?;
@@ -56,45 +57,45 @@ const CHECKS: &[Check] = unsafe {
             probe.defer(move || munmap(second, PAGE));
             probe.equal("the first one's byte", peek(first), 0x5A)
         }),
-        check("fixed-mapping-replaces-just-its-pages", &mmap, Spec, |probe| {
+        Check::new("fixed-mapping-replaces-just-its-pages", &mmap, Spec, |probe| {
             let [before, middle, after] = marked(pages(probe, 3, read_write())?);
             let fixed = anonymous() | ABI.MAP_FIXED;
             let placed = mapped(probe, || mmap(middle, PAGE, read_write(), fixed, -1, 0))?;
             probe.equal("it is at the address asked for", placed == middle, true)?;
             probe.equal("the pages' bytes", [peek(before), peek(middle), peek(after)], [1, 0, 3])
         }),
-        check("zero-length-is-refused", &mmap, Spec, |probe| {
+        Check::new("zero-length-is-refused", &mmap, Spec, |probe| {
             probe.refuses("mmap", ABI.EINVAL, || mmap(0, 0, read_write(), anonymous(), -1, 0))
         }),
-        check("unopened-file-is-refused", &mmap, Spec, |probe| {
+        Check::new("unopened-file-is-refused", &mmap, Spec, |probe| {
             let call = || mmap(0, PAGE, ABI.PROT_READ, ABI.MAP_PRIVATE, NO_DESCRIPTOR, 0);
             probe.refuses("mmap", ABI.EBADF, call)
         }),
-        check("inaccessible-mapping-faults", &mmap, Spec, |probe| {
+        Check::new("inaccessible-mapping-faults", &mmap, Spec, |probe| {
             let page = pages(probe, 1, ABI.PROT_NONE)?;
             probe.equal("a load faults", faults(|| peek(page)), true)
         })
         .needs_guard(),
-        check("read-only-mapping-refuses-stores", &mmap, Spec, |probe| {
+        Check::new("read-only-mapping-refuses-stores", &mmap, Spec, |probe| {
             let page = pages(probe, 1, ABI.PROT_READ)?;
             probe.equal("the first byte", peek(page), 0)?;
             probe.equal("a store faults", faults(|| poke(page, 1)), true)
         })
         .needs_guard(),
-        check("protecting-stops-stores", &mprotect, Spec, |probe| {
+        Check::new("protecting-stops-stores", &mprotect, Spec, |probe| {
             let [page] = marked(pages(probe, 1, read_write())?);
             must!(probe, mprotect(page, PAGE, ABI.PROT_READ));
             probe.equal("a store faults", faults(|| poke(page, 9)), true)?;
             probe.equal("the byte", peek(page), 1)
         })
         .needs_guard(),
-        check("protecting-covers-just-its-pages", &mprotect, Spec, |probe| {
+        Check::new("protecting-covers-just-its-pages", &mprotect, Spec, |probe| {
             let middle = pages(probe, 3, read_write())? + PAGE;
             must!(probe, mprotect(middle, PAGE, ABI.PROT_NONE));
             is_a_hole(probe, middle)
         })
         .needs_guard(),
-        check("contents-survive-protection", &mprotect, Spec, |probe| {
+        Check::new("contents-survive-protection", &mprotect, Spec, |probe| {
             let [page] = marked(pages(probe, 1, read_write())?);
             must!(probe, mprotect(page, PAGE, ABI.PROT_NONE));
             probe.equal("a load faults", faults(|| peek(page)), true)?;
@@ -102,7 +103,7 @@ const CHECKS: &[Check] = unsafe {
             probe.equal("the byte", peek(page), 1)
         })
         .needs_guard(),
-        check("reserved-pages-can-be-opened", &mprotect, Spec, |probe| {
+        Check::new("reserved-pages-can-be-opened", &mprotect, Spec, |probe| {
             let page = pages(probe, 1, ABI.PROT_NONE)?;
             probe.equal("a store faults at first", faults(|| poke(page, 1)), true)?;
             must!(probe, mprotect(page, PAGE, read_write()));
@@ -110,7 +111,7 @@ const CHECKS: &[Check] = unsafe {
         })
         .needs_guard()
         .needs(&["020-memory/inaccessible-mapping-faults"]),
-        check("unmapping-leaves-a-hole", &munmap, Spec, |probe| {
+        Check::new("unmapping-leaves-a-hole", &munmap, Spec, |probe| {
             let start = mapped(probe, || mmap(0, 3 * PAGE, read_write(), anonymous(), -1, 0))?;
             // Not the hole as well, which may be someone else's by then.
             probe.defer(move || [munmap(start, PAGE), munmap(start + 2 * PAGE, PAGE)]);
@@ -118,7 +119,7 @@ const CHECKS: &[Check] = unsafe {
             is_a_hole(probe, start + PAGE)
         })
         .needs_guard(),
-        check("unmapping-refuses-zero-length", &munmap, Spec, |probe| {
+        Check::new("unmapping-refuses-zero-length", &munmap, Spec, |probe| {
             let page = pages(probe, 1, read_write())?;
             probe.refuses("munmap", ABI.EINVAL, || munmap(page, 0))
         }),
@@ -126,13 +127,13 @@ const CHECKS: &[Check] = unsafe {
 };
 
 /// Maps whole pages of anonymous memory until the check ends.
-pub fn pages(probe: &Scene<'_>, count: usize, protection: c_int) -> Outcome<usize> {
+pub fn pages(probe: &Probe, count: usize, protection: c_int) -> Outcome<usize> {
     map(probe, count * PAGE, protection, anonymous(), -1, 0)
 }
 
 /// Maps at any address, until the check ends.
 pub fn map(
-    probe: &Scene<'_>,
+    probe: &Probe,
     length: usize,
     protection: c_int,
     flags: c_int,
@@ -147,7 +148,7 @@ pub fn map(
     }
 }
 
-fn mapped(probe: &Scene<'_>, call: impl FnOnce() -> isize) -> Outcome<usize> {
+fn mapped(probe: &Probe, call: impl FnOnce() -> isize) -> Outcome<usize> {
     let start = probe.succeeds("mmap", call)?;
     probe.within("mmap's result", start, 1..)?;
     Ok(start as usize)
@@ -169,7 +170,7 @@ pub unsafe fn marked<const COUNT: usize>(start: usize) -> [usize; COUNT] {
 /// # Safety
 ///
 /// As for [`marked`].
-pub unsafe fn is_zeroed(probe: &Scene<'_>, start: usize, length: usize) -> Outcome {
+pub unsafe fn is_zeroed(probe: &Probe, start: usize, length: usize) -> Outcome {
     // SAFETY: the caller's promise.
     let dirty = (0..length).step_by(7).find(|offset| unsafe { peek(start + offset) } != 0);
     probe.equal("the offset of a byte that is not 0", dirty, None)
@@ -178,7 +179,7 @@ pub unsafe fn is_zeroed(probe: &Scene<'_>, start: usize, length: usize) -> Outco
 /// # Safety
 ///
 /// As for [`marked`].
-pub unsafe fn keeps_writes(probe: &Scene<'_>, start: usize, length: usize) -> Outcome {
+pub unsafe fn keeps_writes(probe: &Probe, start: usize, length: usize) -> Outcome {
     // The modulus is prime, so that two pages which are really one show up.
     let byte = |offset: usize| (offset % 251) as u8 + 1;
     let mut offsets = (0..length).step_by(64).chain([length - 1]);
@@ -195,7 +196,7 @@ pub unsafe fn keeps_writes(probe: &Scene<'_>, start: usize, length: usize) -> Ou
 /// # Safety
 ///
 /// As for [`marked`].
-pub unsafe fn is_a_hole(probe: &Scene<'_>, page: usize) -> Outcome {
+pub unsafe fn is_a_hole(probe: &Probe, page: usize) -> Outcome {
     let edges = [page - 1, page, page + PAGE - 1, page + PAGE];
     // SAFETY: the caller's promise.
     let seen = edges.map(|address| unsafe { faults(|| peek(address)) });

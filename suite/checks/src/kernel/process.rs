@@ -21,39 +21,43 @@ functions! {
 }
 
 pub static SECTION: Section =
-    Section::new("010-kernel", "Kernel core", "The process, its pages and its counters", CHECKS);
+    Section::new("010-kernel", "Kernel core", "The process, its pages and its counters", CHECKS)
+        .on_workers();
 
 // SAFETY: the bodies own nothing, and pass no pointers.
 const CHECKS: &[Check] = unsafe {
     &[
-        check("process-id-is-the-same-on-every-thread", &getpid, Spec, |probe| {
+        Check::new("process-id-is-the-same-on-every-thread", &getpid, Spec, |probe| {
             let id = getpid();
             probe.equal("the id is positive", id > 0, true)?;
             probe.equal("another thread has the same id", probe.elsewhere(|| getpid())? == id, true)
         }),
-        check("page-size-is-the-platforms", &getpagesize, Derived, |probe| {
+        Check::new("page-size-is-the-platforms", &getpagesize, Derived, |probe| {
             page_size(probe, getpagesize() as usize)
         }),
-        check("sysconf-gives-the-page-size", &sysconf, Spec, |probe| {
+        Check::new("sysconf-gives-the-page-size", &sysconf, Spec, |probe| {
             page_size(probe, sysconf(ABI._SC_PAGESIZE) as usize)
         }),
-        check("sysconf-refuses-an-unknown-name", &sysconf, Spec, |probe| {
+        Check::new("sysconf-refuses-an-unknown-name", &sysconf, Spec, |probe| {
             probe.refuses("sysconf(100000)", ABI.EINVAL, || sysconf(100_000))
         }),
-        check("fifo-policy-has-32-priorities", &sched_get_priority_max, Derived, |probe| {
+        Check::new("fifo-policy-has-32-priorities", &sched_get_priority_max, Derived, |probe| {
             let policy = ABI.SCHED_FIFO;
             let (least, most) = (sched_get_priority_min(policy), sched_get_priority_max(policy));
             probe.within("the most urgent priority", most, 1..)?;
             // On the console the most urgent is the lowest number, so only the distance counts.
             probe.within("its distance from the least urgent", most.abs_diff(least), 31..)
         }),
-        check("priority-range-refuses-an-unknown-policy", &sched_get_priority_min, Spec, |probe| {
-            probe.refuses("policy 1000", ABI.EINVAL, || sched_get_priority_min(1000))
-        }),
-        check("process-time-advances", &sceKernelGetProcessTime, Implementations, |probe| {
+        Check::new(
+            "priority-range-refuses-an-unknown-policy",
+            &sched_get_priority_min,
+            Spec,
+            |probe| probe.refuses("policy 1000", ABI.EINVAL, || sched_get_priority_min(1000)),
+        ),
+        Check::new("process-time-advances", &sceKernelGetProcessTime, Implementations, |probe| {
             ticks_at(probe, || sceKernelGetProcessTime(), 1_000_000)
         }),
-        check(
+        Check::new(
             "time-counter-keeps-its-rate",
             &sceKernelGetProcessTimeCounter,
             Implementations,
@@ -62,20 +66,20 @@ const CHECKS: &[Check] = unsafe {
                 ticks_at(probe, || sceKernelGetProcessTimeCounter(), frequency)
             },
         ),
-        check("tsc-keeps-its-rate", &sceKernelReadTsc, Implementations, |probe| {
+        Check::new("tsc-keeps-its-rate", &sceKernelReadTsc, Implementations, |probe| {
             ticks_at(probe, || sceKernelReadTsc(), sceKernelGetTscFrequency())
         }),
     ]
 };
 
-fn page_size(probe: &Scene<'_>, size: usize) -> Outcome {
+fn page_size(probe: &Probe, size: usize) -> Outcome {
     probe.within("the page size", size, ABI.smallest_page_size..=ABI.page_size)?;
     probe.expect(size.is_power_of_two(), "the page size", "a power of two", size)
 }
 
 /// Reads a counter around a pause, and the monotonic clock around that, so that its rate has
 /// bounds however the thread is scheduled.
-fn ticks_at(probe: &Scene<'_>, read: impl Fn() -> u64, frequency: u64) -> Outcome {
+fn ticks_at(probe: &Probe, read: impl Fn() -> u64, frequency: u64) -> Outcome {
     probe.measure("frequency", frequency, "Hz");
     probe.differs("the frequency", frequency, 0)?;
     let (outer_start, first) = (now(probe, ABI.CLOCK_MONOTONIC)?, read());

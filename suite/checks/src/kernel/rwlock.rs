@@ -18,72 +18,78 @@ functions! {
 }
 
 pub static SECTION: Section =
-    Section::new("013-rwlock", "Read-write locks", "Many readers, or one writer", CHECKS);
+    Section::new("013-rwlock", "Read-write locks", "Many readers, or one writer", CHECKS)
+        .on_workers();
 
 // SAFETY: the bodies own nothing, and every object is lasting.
 const CHECKS: &[Check] = unsafe {
     &[
-        check("reader-keeps-a-writer-out", &pthread_rwlock_trywrlock, Spec, |probe| {
+        Check::new("reader-keeps-a-writer-out", &pthread_rwlock_trywrlock, Spec, |probe| {
             keeps_out(probe, taken(probe, &pthread_rwlock_rdlock)?, &pthread_rwlock_trywrlock)
         }),
-        check("writer-keeps-a-reader-out", &pthread_rwlock_tryrdlock, Spec, |probe| {
+        Check::new("writer-keeps-a-reader-out", &pthread_rwlock_tryrdlock, Spec, |probe| {
             keeps_out(probe, taken(probe, &pthread_rwlock_wrlock)?, &pthread_rwlock_tryrdlock)
         }),
-        check("writer-keeps-a-writer-out", &pthread_rwlock_trywrlock, Spec, |probe| {
+        Check::new("writer-keeps-a-writer-out", &pthread_rwlock_trywrlock, Spec, |probe| {
             keeps_out(probe, taken(probe, &pthread_rwlock_trywrlock)?, &pthread_rwlock_trywrlock)
         }),
-        check("readers-share-the-lock", &pthread_rwlock_rdlock, Spec, |probe| {
+        Check::new("readers-share-the-lock", &pthread_rwlock_rdlock, Spec, |probe| {
             let lock = taken(probe, &pthread_rwlock_rdlock)?;
             let read = tried_elsewhere(probe, lock, &pthread_rwlock_rdlock, &pthread_rwlock_unlock);
             probe.status("a second reader", read?, 0)?;
             keeps_out(probe, lock, &pthread_rwlock_trywrlock)
         }),
-        check("read-locks-are-counted", &pthread_rwlock_unlock, Spec, |probe| {
+        Check::new("read-locks-are-counted", &pthread_rwlock_unlock, Spec, |probe| {
             let lock = taken(probe, &pthread_rwlock_rdlock)?;
             must!(probe, pthread_rwlock_rdlock(lock));
             must!(probe, pthread_rwlock_unlock(lock));
             keeps_out(probe, lock, &pthread_rwlock_trywrlock)
         }),
-        check("static-initialiser-needs-no-init", &pthread_rwlock_wrlock, Spec, |probe| {
-            let lock = opaque();
+        Check::new("static-initialiser-needs-no-init", &pthread_rwlock_wrlock, Spec, |probe| {
+            let lock = probe.opaque();
             probe.defer(|| pthread_rwlock_destroy(lock));
             must!(probe, pthread_rwlock_wrlock(lock));
             keeps_out(probe, lock, &pthread_rwlock_tryrdlock)
         }),
-        check("writer-waits-for-a-reader", &pthread_rwlock_wrlock, Spec, |probe| {
+        Check::new("writer-waits-for-a-reader", &pthread_rwlock_wrlock, Spec, |probe| {
             makes_wait(probe, taken(probe, &pthread_rwlock_rdlock)?, &pthread_rwlock_wrlock)
         }),
-        check("reader-waits-for-a-writer", &pthread_rwlock_rdlock, Spec, |probe| {
+        Check::new("reader-waits-for-a-writer", &pthread_rwlock_rdlock, Spec, |probe| {
             makes_wait(probe, taken(probe, &pthread_rwlock_wrlock)?, &pthread_rwlock_rdlock)
         }),
-        check("contended-writers-lose-no-update", &pthread_rwlock_wrlock, Spec, |probe| {
+        Check::new("contended-writers-lose-no-update", &pthread_rwlock_wrlock, Spec, |probe| {
             let lock = rwlock(probe)?;
             excludes(probe, || pthread_rwlock_wrlock(lock), || pthread_rwlock_unlock(lock))
         }),
-        check("timed-read-times-out", &pthread_rwlock_timedrdlock, Spec, |probe| {
+        Check::new("timed-read-times-out", &pthread_rwlock_timedrdlock, Spec, |probe| {
             let lock = taken(probe, &pthread_rwlock_wrlock)?;
             times_out(probe, ABI.CLOCK_REALTIME, |end| {
                 probe.elsewhere(move || pthread_rwlock_timedrdlock(lock, &end))
             })?;
             keeps_out(probe, lock, &pthread_rwlock_tryrdlock)
         }),
-        check("timed-write-times-out", &pthread_rwlock_timedwrlock, Spec, |probe| {
+        Check::new("timed-write-times-out", &pthread_rwlock_timedwrlock, Spec, |probe| {
             let lock = taken(probe, &pthread_rwlock_rdlock)?;
             times_out(probe, ABI.CLOCK_REALTIME, |end| {
                 probe.elsewhere(move || pthread_rwlock_timedwrlock(lock, &end))
             })?;
             keeps_out(probe, lock, &pthread_rwlock_trywrlock)
         }),
-        check("timed-write-takes-a-free-lock-late", &pthread_rwlock_timedwrlock, Spec, |probe| {
-            let lock = rwlock(probe)?;
-            must!(probe, pthread_rwlock_timedwrlock(lock, &Timespec::LONG_AGO));
-            keeps_out(probe, lock, &pthread_rwlock_tryrdlock)
-        }),
+        Check::new(
+            "timed-write-takes-a-free-lock-late",
+            &pthread_rwlock_timedwrlock,
+            Spec,
+            |probe| {
+                let lock = rwlock(probe)?;
+                must!(probe, pthread_rwlock_timedwrlock(lock, &Timespec::LONG_AGO));
+                keeps_out(probe, lock, &pthread_rwlock_tryrdlock)
+            },
+        ),
     ]
 };
 
-fn rwlock(probe: &Scene<'_>) -> Outcome<&'static Opaque> {
-    let lock = opaque();
+fn rwlock(probe: &Probe) -> Outcome<&'static Opaque> {
+    let lock = probe.opaque();
     // SAFETY: the object is lasting.
     unsafe {
         must!(probe, pthread_rwlock_init(lock, None));
@@ -92,7 +98,7 @@ fn rwlock(probe: &Scene<'_>) -> Outcome<&'static Opaque> {
     Ok(lock)
 }
 
-fn taken(probe: &Scene<'_>, take: &Method) -> Outcome<&'static Opaque> {
+fn taken(probe: &Probe, take: &Method) -> Outcome<&'static Opaque> {
     let lock = rwlock(probe)?;
     // SAFETY: the lock is initialised.
     probe.completes(take.subject().name(), || unsafe { take(lock) })?;
@@ -100,10 +106,10 @@ fn taken(probe: &Scene<'_>, take: &Method) -> Outcome<&'static Opaque> {
 }
 
 /// Another thread's attempt must fail until this one unlocks.
-fn keeps_out(probe: &Scene<'_>, lock: &'static Opaque, attempt: &'static Method) -> Outcome {
+fn keeps_out(probe: &Probe, lock: &'static Opaque, attempt: &'static Method) -> Outcome {
     held_until(probe, lock, (attempt, ABI.EBUSY), &pthread_rwlock_unlock)
 }
 
-fn makes_wait(probe: &Scene<'_>, lock: &'static Opaque, take: &'static Method) -> Outcome {
+fn makes_wait(probe: &Probe, lock: &'static Opaque, take: &'static Method) -> Outcome {
     waits_for_unlock(probe, lock, take, &pthread_rwlock_unlock)
 }

@@ -4,7 +4,7 @@ use core::fmt::Write;
 
 use super::process::getpid;
 use super::support::*;
-use crate::shown::Bytes;
+use faultpad_core::Bytes;
 
 functions! {
     import "libkernel" {
@@ -30,6 +30,8 @@ pub struct Path(*const c_char);
 
 // SAFETY: the string never changes.
 unsafe impl Sync for Path {}
+// SAFETY: the string is never freed.
+unsafe impl Send for Path {}
 
 pub const PRIVATE: c_uint = 0o700;
 const PATH_MAX: usize = 4096;
@@ -37,12 +39,12 @@ const PATH_MAX: usize = 4096;
 /// An empty folder that only this check uses. It is removed when the check ends.
 #[derive(Clone, Copy)]
 pub struct Scratch<'a> {
-    probe: &'a Scene<'a>,
+    probe: &'a Probe,
     folder: &'static CStr,
 }
 
 impl<'a> Scratch<'a> {
-    pub fn new(probe: &'a Scene<'a>) -> Outcome<Self> {
+    pub fn new(probe: &'a Probe) -> Outcome<Self> {
         let parent = probe.scratch_folder().unwrap_or_else(temporary_folder);
         // SAFETY: each path is a C string, and only a folder that this call made is removed.
         unsafe {
@@ -98,7 +100,7 @@ impl<'a> Scratch<'a> {
     }
 
     pub fn status(self, path: Path) -> Outcome<&'static Opaque> {
-        let (probe, status) = (self.probe, opaque());
+        let (probe, status) = (self.probe, self.probe.opaque());
         // SAFETY: it writes only `status`.
         unsafe { must!(probe, stat(path, status)) };
         Ok(status)
@@ -111,18 +113,20 @@ impl<'a> Scratch<'a> {
 
     pub fn is_missing(self, path: Path) -> Outcome {
         // SAFETY: it writes only the new object.
-        self.probe.refuses("stat of the old name", ABI.ENOENT, || unsafe { stat(path, opaque()) })
+        self.probe.refuses("stat of the old name", ABI.ENOENT, || unsafe {
+            stat(path, self.probe.opaque())
+        })
     }
 }
 
 /// The whole file must be these bytes.
-pub fn holds(probe: &Scene<'_>, path: Path, wanted: &[u8]) -> Outcome {
+pub fn holds(probe: &Probe, path: Path, wanted: &[u8]) -> Outcome {
     Descriptor::open(probe, path, ABI.O_RDONLY)?.yields(wanted)
 }
 
 /// A new file with these contents, opened at its start.
 pub fn opened<'a>(
-    probe: &'a Scene<'a>,
+    probe: &'a Probe,
     contents: &[u8],
     flags: c_int,
 ) -> Outcome<(Descriptor<'a>, Path)> {
@@ -139,35 +143,33 @@ fn temporary_folder() -> &'static CStr {
     chosen.filter(|folder| !folder.is_empty()).unwrap_or(ABI.temporary_folder)
 }
 
-fn joined(probe: &Scene<'_>, folder: &CStr, name: &str) -> Outcome<&'static CStr> {
+fn joined(probe: &Probe, folder: &CStr, name: &str) -> Outcome<&'static CStr> {
     let mut path = heapless::Vec::<u8, PATH_MAX>::new();
     for part in [folder.to_bytes(), b"/", name.as_bytes(), b"\0"] {
         path.extend_from_slice(part).or_else(|_| probe.skip("the scratch path is too long"))?;
     }
-    Ok(CStr::from_bytes_with_nul(lasting_copy(&path)).expect("no part holds a NUL"))
+    let lasting = probe.lasting_bytes(path.len());
+    lasting.copy_from_slice(&path);
+    Ok(CStr::from_bytes_with_nul(lasting).expect("no part holds a NUL"))
 }
 
 /// An open descriptor, which is closed when the check ends if not before.
 #[derive(Clone, Copy)]
 pub struct Descriptor<'a> {
     pub number: c_int,
-    probe: &'a Scene<'a>,
+    probe: &'a Probe,
     closes: &'static AtomicUsize,
 }
 
 impl<'a> Descriptor<'a> {
-    pub fn open(probe: &'a Scene<'a>, path: Path, flags: c_int) -> Outcome<Self> {
+    pub fn open(probe: &'a Probe, path: Path, flags: c_int) -> Outcome<Self> {
         // SAFETY: the path is a C string.
         Self::from_call(probe, "open", || unsafe { open(path, flags, 0o600) })
     }
 
     /// Takes on the descriptor that a call gives.
-    pub fn from_call(
-        probe: &'a Scene<'a>,
-        what: &str,
-        call: impl FnOnce() -> c_int,
-    ) -> Outcome<Self> {
-        let (number, closes) = (probe.succeeds(what, call)?, counter());
+    pub fn from_call(probe: &'a Probe, what: &str, call: impl FnOnce() -> c_int) -> Outcome<Self> {
+        let (number, closes) = (probe.succeeds(what, call)?, probe.counter());
         // A stub's 0 is the standard input, which is not ours to use or close.
         probe.within(format_args!("the descriptor from {what}"), number, 3..)?;
         // SAFETY: the descriptor is the check's own, and is closed only once.
@@ -206,7 +208,7 @@ impl<'a> Descriptor<'a> {
 
 /// A call that fills a buffer must give these bytes.
 pub fn reads(
-    probe: &Scene<'_>,
+    probe: &Probe,
     what: &str,
     wanted: &[u8],
     call: impl FnOnce(&mut [u8]) -> isize,

@@ -58,64 +58,65 @@ unsafe extern "C" fn see_mask(_: c_int, _: *const Opaque) {
 }
 
 pub static SECTION: Section =
-    Section::new("026-signal", "Signals", "Handlers run where and how they were asked to", CHECKS);
+    Section::new("026-signal", "Signals", "Handlers run where and how they were asked to", CHECKS)
+        .on_workers();
 
 // SAFETY: the bodies own nothing, and signal only their own threads, once a handler is in.
 const CHECKS: &[Check] = unsafe {
     &[
-        check("handler-gets-the-signal", &pthread_kill, Spec, |probe| {
-            handle(probe, ABI.SIGUSR1, action(see_number, 0))?;
+        Check::new("handler-gets-the-signal", &pthread_kill, Spec, |probe| {
+            handle(probe, ABI.SIGUSR1, action(probe, see_number, 0))?;
             probe.equal(
                 "the handler's argument",
                 deliver(probe, ABI.SIGUSR1)?,
                 ABI.SIGUSR1 as usize,
             )
         }),
-        check("raise-returns-after-the-handler", &raise, Spec, |probe| {
-            handle(probe, ABI.SIGUSR2, action(see_number, 0))?;
+        Check::new("raise-returns-after-the-handler", &raise, Spec, |probe| {
+            handle(probe, ABI.SIGUSR2, action(probe, see_number, 0))?;
             must!(probe, raise(ABI.SIGUSR2));
             probe.equal("the handler's runs", DELIVERIES.load(SeqCst), 1)
         }),
-        check("handler-stays-installed", &sigaction, Spec, |probe| {
-            handle(probe, ABI.SIGUSR1, action(see_number, 0))?;
+        Check::new("handler-stays-installed", &sigaction, Spec, |probe| {
+            handle(probe, ABI.SIGUSR1, action(probe, see_number, 0))?;
             deliver(probe, ABI.SIGUSR1)?;
             let handler = installed(probe, ABI.SIGUSR1)?.get(ABI.sa_sigaction);
             probe.equal("it is still in", handler == see_number as Handler as usize, true)
         })
         .needs(DELIVERS),
-        check("query-changes-nothing", &sigaction, Spec, |probe| {
-            handle(probe, ABI.SIGUSR1, action(see_number, 0))?;
+        Check::new("query-changes-nothing", &sigaction, Spec, |probe| {
+            handle(probe, ABI.SIGUSR1, action(probe, see_number, 0))?;
             installed(probe, ABI.SIGUSR1)?;
             let handler = installed(probe, ABI.SIGUSR1)?.get(ABI.sa_sigaction);
             probe.equal("a second query finds it", handler == see_number as Handler as usize, true)
         }),
-        check("query-gives-the-flags", &sigaction, Spec, |probe| {
+        Check::new("query-gives-the-flags", &sigaction, Spec, |probe| {
             let flags = ABI.SA_SIGINFO | ABI.SA_NODEFER;
-            handle(probe, ABI.SIGUSR1, action(see_number, flags))?;
+            handle(probe, ABI.SIGUSR1, action(probe, see_number, flags))?;
             let seen = installed(probe, ABI.SIGUSR1)?.get(ABI.sa_flags) as c_int;
             probe.equal("the flags that were set", seen & (flags | ABI.SA_ONSTACK), flags)
         }),
-        check("sigkill-cannot-be-caught", &sigaction, Spec, |probe| {
-            let catch = || sigaction(ABI.SIGKILL, Some(action(see_number, 0)), None);
+        Check::new("sigkill-cannot-be-caught", &sigaction, Spec, |probe| {
+            let catch = || sigaction(ABI.SIGKILL, Some(action(probe, see_number, 0)), None);
             probe.refuses("sigaction", ABI.EINVAL, catch)
         }),
-        check("unknown-signal-has-no-action", &sigaction, Spec, |probe| {
-            probe.refuses("signal 1000", ABI.EINVAL, || sigaction(1000, None, Some(opaque())))
+        Check::new("unknown-signal-has-no-action", &sigaction, Spec, |probe| {
+            probe.refuses("signal 1000", ABI.EINVAL, || sigaction(1000, None, Some(probe.opaque())))
         }),
-        check("unknown-signal-cannot-be-sent", &pthread_kill, Spec, |probe| {
+        Check::new("unknown-signal-cannot-be-sent", &pthread_kill, Spec, |probe| {
             probe.status("signal 1000", pthread_kill(pthread_self(), 1000), ABI.EINVAL)
         }),
-        check("siginfo-names-the-signal", &sigaction, Spec, |probe| {
-            handle(probe, ABI.SIGUSR2, action(see_information, ABI.SA_SIGINFO))?;
+        Check::new("siginfo-names-the-signal", &sigaction, Spec, |probe| {
+            handle(probe, ABI.SIGUSR2, action(probe, see_information, ABI.SA_SIGINFO))?;
             probe.equal("si_signo", deliver(probe, ABI.SIGUSR2)?, ABI.SIGUSR2 as usize)
         })
         .needs(DELIVERS),
-        check("signal-goes-to-the-thread-named", &pthread_kill, Spec, |probe| {
-            handle(probe, ABI.SIGUSR1, action(see_thread, 0))?;
-            let (target, gate) = (counter(), counter());
+        Check::new("signal-goes-to-the-thread-named", &pthread_kill, Spec, |probe| {
+            handle(probe, ABI.SIGUSR1, action(probe, see_thread, 0))?;
+            let (target, gate) = (probe.counter(), probe.counter());
             probe.defer(|| gate.store(1, SeqCst));
-            probe.worker(|| {
-                pthread_sigmask(ABI.SIG_SETMASK, Some(opaque()), None);
+            probe.start_worker(|probe| {
+                pthread_sigmask(ABI.SIG_SETMASK, Some(probe.opaque()), None);
                 target.store(pthread_self(), SeqCst);
                 wait_at(gate)
             })?;
@@ -127,36 +128,36 @@ const CHECKS: &[Check] = unsafe {
             )
         })
         .needs(DELIVERS),
-        check("signal-is-blocked-in-its-handler", &sigaction, Spec, |probe| {
+        Check::new("signal-is-blocked-in-its-handler", &sigaction, Spec, |probe| {
             probe.equal(
                 "the mask inside",
-                mask_inside(probe, action(see_mask, 0))?,
+                mask_inside(probe, action(probe, see_mask, 0))?,
                 [true, false],
             )?;
             probe.equal("it is blocked afterwards", has(&blocked_now(), ABI.SIGUSR1), false)
         })
         .needs(DELIVERS),
-        check("handler-mask-is-added", &sigaction, Spec, |probe| {
-            let action = action(see_mask, 0);
-            must!(probe, sigaddset(action.member(ABI.sa_mask.offset), ABI.SIGUSR2));
+        Check::new("handler-mask-is-added", &sigaction, Spec, |probe| {
+            let action = action(probe, see_mask, 0);
+            must!(probe, sigaddset(action.member(ABI.sa_mask), ABI.SIGUSR2));
             probe.equal("the mask inside", mask_inside(probe, action)?, [true, true])?;
             probe.equal("it is blocked afterwards", has(&blocked_now(), ABI.SIGUSR2), false)
         })
         .needs(DELIVERS),
-        check("nodefer-leaves-the-signal-open", &sigaction, Spec, |probe| {
-            let inside = mask_inside(probe, action(see_mask, ABI.SA_NODEFER))?;
+        Check::new("nodefer-leaves-the-signal-open", &sigaction, Spec, |probe| {
+            let inside = mask_inside(probe, action(probe, see_mask, ABI.SA_NODEFER))?;
             probe.equal("the mask inside", inside, [false, false])
         })
         .needs(&["026-signal/signal-is-blocked-in-its-handler"]),
-        check("resethand-restores-the-default", &sigaction, Spec, |probe| {
-            handle(probe, ABI.SIGUSR1, action(see_number, ABI.SA_RESETHAND))?;
+        Check::new("resethand-restores-the-default", &sigaction, Spec, |probe| {
+            handle(probe, ABI.SIGUSR1, action(probe, see_number, ABI.SA_RESETHAND))?;
             deliver(probe, ABI.SIGUSR1)?;
             let handler = installed(probe, ABI.SIGUSR1)?.get(ABI.sa_sigaction);
             probe.equal("the handler is SIG_DFL", handler == SIG_DFL, true)
         })
         .needs(DELIVERS),
-        check("ignored-signal-is-dropped", &sigaction, Spec, |probe| {
-            let (catching, ignoring) = (action(see_number, 0), opaque());
+        Check::new("ignored-signal-is-dropped", &sigaction, Spec, |probe| {
+            let (catching, ignoring) = (action(probe, see_number, 0), probe.opaque());
             ignoring.set(ABI.sa_sigaction, SIG_IGN);
             handle(probe, ABI.SIGUSR1, ignoring)?;
             must!(probe, pthread_kill(pthread_self(), ABI.SIGUSR1));
@@ -165,24 +166,26 @@ const CHECKS: &[Check] = unsafe {
             probe.equal("the runs for one ignored and one caught", DELIVERIES.load(SeqCst), 1)
         })
         .needs(DELIVERS),
-        check("alternate-stack-is-kept", &sigaltstack, Spec, |probe| {
+        Check::new("alternate-stack-is-kept", &sigaltstack, Spec, |probe| {
             on_alternate_stack(probe, |start| {
-                let seen = opaque();
+                let seen = probe.opaque();
                 must!(probe, sigaltstack(None, Some(seen)));
                 probe.equal("the start is the one given", seen.get(ABI.ss_sp) == start, true)?;
                 let size_and_flags = (seen.get(ABI.ss_size), seen.get(ABI.ss_flags));
                 probe.equal("the size and the flags", size_and_flags, (STACK_SIZE, 0))
             })
         }),
-        check("tiny-alternate-stack-is-refused", &sigaltstack, Spec, |probe| {
+        Check::new("tiny-alternate-stack-is-refused", &sigaltstack, Spec, |probe| {
             // If it is accepted, the guard must still get its own stack back.
             on_alternate_stack(probe, |start| {
-                probe.refuses("16 bytes", ABI.ENOMEM, || sigaltstack(Some(stack(start, 16)), None))
+                probe.refuses("16 bytes", ABI.ENOMEM, || {
+                    sigaltstack(Some(stack(probe, start, 16)), None)
+                })
             })
         }),
-        check("onstack-moves-the-handler", &sigaction, Spec, |probe| {
-            handle(probe, ABI.SIGUSR1, action(see_stack, ABI.SA_ONSTACK))?;
-            handle(probe, ABI.SIGUSR2, action(see_stack, 0))?;
+        Check::new("onstack-moves-the-handler", &sigaction, Spec, |probe| {
+            handle(probe, ABI.SIGUSR1, action(probe, see_stack, ABI.SA_ONSTACK))?;
+            handle(probe, ABI.SIGUSR2, action(probe, see_stack, 0))?;
             on_alternate_stack(probe, |start| {
                 let locals = [deliver(probe, ABI.SIGUSR1)?, deliver(probe, ABI.SIGUSR2)?];
                 let on_it = locals.map(|local| (start..start + STACK_SIZE).contains(&local));
@@ -193,16 +196,16 @@ const CHECKS: &[Check] = unsafe {
     ]
 };
 
-pub fn action(handler: Handler, flags: c_int) -> &'static Opaque {
-    let action = opaque();
+pub fn action(probe: &Probe, handler: Handler, flags: c_int) -> &'static Opaque {
+    let action = probe.opaque();
     action.set(ABI.sa_sigaction, handler as usize);
     action.set(ABI.sa_flags, flags.cast_unsigned() as usize);
     action
 }
 
 /// Installs an action until the check ends, and unblocks its signal, which a parent may have blocked.
-pub fn handle(probe: &Scene<'_>, signal: c_int, action: &Opaque) -> Outcome {
-    let (original, ours) = (opaque(), opaque());
+pub fn handle(probe: &Probe, signal: c_int, action: &Opaque) -> Outcome {
+    let (original, ours) = (probe.opaque(), probe.opaque());
     // SAFETY: the actions are whole, and the signal is not one of the guard's.
     unsafe {
         must!(probe, sigaction(signal, Some(action), Some(original)));
@@ -220,8 +223,8 @@ pub fn handle(probe: &Scene<'_>, signal: c_int, action: &Opaque) -> Outcome {
     Ok(())
 }
 
-fn installed(probe: &Scene<'_>, signal: c_int) -> Outcome<&'static Opaque> {
-    let action = opaque();
+fn installed(probe: &Probe, signal: c_int) -> Outcome<&'static Opaque> {
+    let action = probe.opaque();
     action.set(ABI.sa_sigaction, usize::MAX);
     // SAFETY: it writes only `action`.
     unsafe { must!(probe, sigaction(signal, None, Some(action))) };
@@ -229,12 +232,12 @@ fn installed(probe: &Scene<'_>, signal: c_int) -> Outcome<&'static Opaque> {
 }
 
 /// Signals this thread, and gives what the handler saw.
-fn deliver(probe: &Scene<'_>, signal: c_int) -> Outcome<usize> {
+fn deliver(probe: &Probe, signal: c_int) -> Outcome<usize> {
     // SAFETY: it takes nothing.
     deliver_to(probe, unsafe { pthread_self() }, signal)
 }
 
-fn deliver_to(probe: &Scene<'_>, thread: Thread, signal: c_int) -> Outcome<usize> {
+fn deliver_to(probe: &Probe, thread: Thread, signal: c_int) -> Outcome<usize> {
     let before = DELIVERIES.load(SeqCst);
     // SAFETY: the thread is the check's own, and alive.
     unsafe { must!(probe, pthread_kill(thread, signal)) };
@@ -243,25 +246,25 @@ fn deliver_to(probe: &Scene<'_>, thread: Thread, signal: c_int) -> Outcome<usize
 }
 
 /// Whether `SIGUSR1` and `SIGUSR2` are blocked inside a handler of the first.
-fn mask_inside(probe: &Scene<'_>, action: &Opaque) -> Outcome<[bool; 2]> {
+fn mask_inside(probe: &Probe, action: &Opaque) -> Outcome<[bool; 2]> {
     handle(probe, ABI.SIGUSR2, action)?;
     handle(probe, ABI.SIGUSR1, action)?;
     deliver(probe, ABI.SIGUSR1).map(|bits| [bits & 1 != 0, bits & 2 != 0])
 }
 
-fn stack(start: usize, size: usize) -> &'static Opaque {
-    let stack = opaque();
+fn stack(probe: &Probe, start: usize, size: usize) -> &'static Opaque {
+    let stack = probe.opaque();
     stack.set(ABI.ss_sp, start);
     stack.set(ABI.ss_size, size);
     stack
 }
 
 /// Runs `body` with a new alternate stack in place of the guard's.
-fn on_alternate_stack(probe: &Scene<'_>, body: impl FnOnce(usize) -> Outcome) -> Outcome {
-    let (start, original) = (pages(probe, STACK_SIZE / PAGE, read_write())?, opaque());
+fn on_alternate_stack(probe: &Probe, body: impl FnOnce(usize) -> Outcome) -> Outcome {
+    let (start, original) = (pages(probe, STACK_SIZE / PAGE, read_write())?, probe.opaque());
     // SAFETY: the pages are the check's own, and stay mapped until it has ended.
     unsafe {
-        must!(probe, sigaltstack(Some(stack(start, STACK_SIZE)), Some(original)));
+        must!(probe, sigaltstack(Some(stack(probe, start, STACK_SIZE)), Some(original)));
         let outcome = body(start);
         if original.get(ABI.ss_size) == 0 {
             original.set(ABI.ss_flags, ABI.SS_DISABLE as usize);

@@ -33,59 +33,66 @@ extern "C" fn count_a_run_and_wait() {
 }
 
 pub static SECTION: Section =
-    Section::new("015-sync", "Synchronisation", "Barriers, once and spin locks", CHECKS);
+    Section::new("015-sync", "Synchronisation", "Barriers, once and spin locks", CHECKS)
+        .on_workers();
 
 // SAFETY: the bodies own nothing, and every object is lasting.
 const CHECKS: &[Check] = unsafe {
     &[
-        check("barrier-of-one-lets-it-through", &pthread_barrier_wait, Spec, |probe| {
+        Check::new("barrier-of-one-lets-it-through", &pthread_barrier_wait, Spec, |probe| {
             probe.equal(
                 "the wait's result",
                 pthread_barrier_wait(barrier(probe, 1)?),
                 ABI.PTHREAD_BARRIER_SERIAL_THREAD,
             )
         }),
-        check("barrier-of-none-is-refused", &pthread_barrier_init, Spec, |probe| {
-            probe.status("a count of 0", pthread_barrier_init(opaque(), 0, 0), ABI.EINVAL)
+        Check::new("barrier-of-none-is-refused", &pthread_barrier_init, Spec, |probe| {
+            probe.status("a count of 0", pthread_barrier_init(probe.opaque(), 0, 0), ABI.EINVAL)
         }),
-        check("barrier-holds-until-the-last", &pthread_barrier_wait, Spec, |probe| {
+        Check::new("barrier-holds-until-the-last", &pthread_barrier_wait, Spec, |probe| {
             let barrier = barrier(probe, 3)?;
             let (first, second) = (arrive(probe, barrier)?, arrive(probe, barrier)?);
             probe.still_blocks("the first of three waits", &first)?;
             pthread_barrier_wait(barrier);
-            first.returns_within(SOON).and(second.returns_within(SOON)).map(drop)
+            first.returns_within(PATIENCE).and(second.returns_within(PATIENCE)).map(drop)
         }),
-        check("barrier-picks-one-serial-thread-each-round", &pthread_barrier_wait, Spec, |probe| {
-            let barrier = barrier(probe, 2)?;
-            (0..3).try_for_each(|_| {
-                let other = probe.worker(|| pthread_barrier_wait(barrier))?;
-                let mut results = [pthread_barrier_wait(barrier), other.returns_within(SOON)?];
-                results.sort_unstable();
-                probe.equal(
-                    "the two results",
-                    results,
-                    [
-                        ABI.PTHREAD_BARRIER_SERIAL_THREAD.min(0),
-                        ABI.PTHREAD_BARRIER_SERIAL_THREAD.max(0),
-                    ],
-                )
-            })
-        }),
-        check("once-runs-once", &pthread_once, Spec, |probe| {
-            let (control, before) = (opaque(), RUNS.load(SeqCst));
+        Check::new(
+            "barrier-picks-one-serial-thread-each-round",
+            &pthread_barrier_wait,
+            Spec,
+            |probe| {
+                let barrier = barrier(probe, 2)?;
+                (0..3).try_for_each(|_| {
+                    let other = probe.worker(|| pthread_barrier_wait(barrier))?;
+                    let mut results =
+                        [pthread_barrier_wait(barrier), other.returns_within(PATIENCE)?];
+                    results.sort_unstable();
+                    probe.equal(
+                        "the two results",
+                        results,
+                        [
+                            ABI.PTHREAD_BARRIER_SERIAL_THREAD.min(0),
+                            ABI.PTHREAD_BARRIER_SERIAL_THREAD.max(0),
+                        ],
+                    )
+                })
+            },
+        ),
+        Check::new("once-runs-once", &pthread_once, Spec, |probe| {
+            let (control, before) = (probe.opaque(), RUNS.load(SeqCst));
             must!(probe, pthread_once(control, count_a_run));
             must!(probe, pthread_once(control, count_a_run));
             probe.elsewhere(|| pthread_once(control, count_a_run))?;
             probe.equal("the runs after three calls", RUNS.load(SeqCst) - before, 1)
         }),
-        check("once-is-per-control", &pthread_once, Spec, |probe| {
+        Check::new("once-is-per-control", &pthread_once, Spec, |probe| {
             let before = RUNS.load(SeqCst);
-            must!(probe, pthread_once(opaque(), count_a_run));
-            must!(probe, pthread_once(opaque(), count_a_run));
+            must!(probe, pthread_once(probe.opaque(), count_a_run));
+            must!(probe, pthread_once(probe.opaque(), count_a_run));
             probe.equal("the runs with two controls", RUNS.load(SeqCst) - before, 2)
         }),
-        check("once-makes-latecomers-wait", &pthread_once, Spec, |probe| {
-            let (control, before) = (opaque(), RUNS.load(SeqCst));
+        Check::new("once-makes-latecomers-wait", &pthread_once, Spec, |probe| {
+            let (control, before) = (probe.opaque(), RUNS.load(SeqCst));
             GATE.store(0, SeqCst);
             probe.defer(|| GATE.store(1, SeqCst));
             let first = probe.blocks("a call", || pthread_once(control, count_a_run_and_wait))?;
@@ -96,12 +103,12 @@ const CHECKS: &[Check] = unsafe {
             probe.released("the second call", &second, 0)?;
             probe.equal("the runs", RUNS.load(SeqCst) - before, 1)
         }),
-        check("spin-lock-holds-until-unlock", &pthread_spin_lock, Spec, |probe| {
+        Check::new("spin-lock-holds-until-unlock", &pthread_spin_lock, Spec, |probe| {
             let lock = spin_lock(probe)?;
             must!(probe, pthread_spin_lock(lock));
             held_until(probe, lock, (&pthread_spin_trylock, ABI.EBUSY), &pthread_spin_unlock)
         }),
-        check("spin-unlock-releases-a-spinner", &pthread_spin_unlock, Spec, |probe| {
+        Check::new("spin-unlock-releases-a-spinner", &pthread_spin_unlock, Spec, |probe| {
             let lock = spin_lock(probe)?;
             must!(probe, pthread_spin_trylock(lock));
             waits_for_unlock(probe, lock, &pthread_spin_lock, &pthread_spin_unlock)
@@ -111,8 +118,8 @@ const CHECKS: &[Check] = unsafe {
     ]
 };
 
-fn barrier(probe: &Scene<'_>, count: c_uint) -> Outcome<&'static Opaque> {
-    let barrier = opaque();
+fn barrier(probe: &Probe, count: c_uint) -> Outcome<&'static Opaque> {
+    let barrier = probe.opaque();
     // SAFETY: the object is lasting.
     unsafe {
         must!(probe, pthread_barrier_init(barrier, 0, count));
@@ -121,13 +128,13 @@ fn barrier(probe: &Scene<'_>, count: c_uint) -> Outcome<&'static Opaque> {
     Ok(barrier)
 }
 
-fn arrive<'a>(probe: &'a Scene<'_>, barrier: &'static Opaque) -> Outcome<Worker<'a, c_int>> {
+fn arrive<'a>(probe: &'a Probe, barrier: &'static Opaque) -> Outcome<Worker<'a, c_int>> {
     // SAFETY: the call owns nothing.
     unsafe { probe.blocks("a wait before the last", || pthread_barrier_wait(barrier)) }
 }
 
-fn spin_lock(probe: &Scene<'_>) -> Outcome<&'static Opaque> {
-    let lock = opaque();
+fn spin_lock(probe: &Probe) -> Outcome<&'static Opaque> {
+    let lock = probe.opaque();
     // SAFETY: the object is lasting.
     unsafe {
         must!(probe, pthread_spin_init(lock, ABI.PTHREAD_PROCESS_PRIVATE));

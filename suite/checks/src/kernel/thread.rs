@@ -25,30 +25,31 @@ pub const TOKEN: usize = 0x1234_5678_9ABC;
 pub const JOINS: &[&str] = &["030-thread/join-gives-the-return-value"];
 
 pub static SECTION: Section =
-    Section::new("030-thread", "Threads", "They start, end and know themselves", CHECKS);
+    Section::new("030-thread", "Threads", "They start, end and know themselves", CHECKS)
+        .on_workers();
 
 // SAFETY: the bodies own nothing, and their threads share only lasting values.
 const CHECKS: &[Check] = unsafe {
     &[
-        check("thread-gets-its-argument", &pthread_create, Spec, |probe| {
-            let seen = counter();
+        Check::new("thread-gets-its-argument", &pthread_create, Spec, |probe| {
+            let seen = probe.counter();
             let thread = spawn(probe, None, move || seen.swap(TOKEN, SeqCst))?;
             probe.defer(move || pthread_detach(thread));
             probe.eventually("the thread has run", || seen.load(SeqCst) == TOKEN)
         }),
-        check("join-gives-the-return-value", &pthread_join, Spec, |probe| {
+        Check::new("join-gives-the-return-value", &pthread_join, Spec, |probe| {
             probe.equal("the value", join(probe, spawn(probe, None, || TOKEN)?)?, TOKEN)
         }),
-        check("join-waits-for-the-thread", &pthread_join, Spec, |probe| {
-            let gate = counter();
+        Check::new("join-waits-for-the-thread", &pthread_join, Spec, |probe| {
+            let gate = probe.counter();
             let thread = spawn(probe, None, move || wait_at(gate))?;
             let joiner = probe.blocks("the join", move || pthread_join(thread, None));
             gate.store(1, SeqCst);
             probe.released("the join", &joiner?, 0)
         }),
-        check("joining-oneself-is-a-deadlock", &pthread_join, Derived, |probe| {
+        Check::new("joining-oneself-is-a-deadlock", &pthread_join, Derived, |probe| {
             // The worker is detached, so it takes a joinable thread to ask.
-            let (join_call, own_id, status) = (*pthread_join, *pthread_self, counter());
+            let (join_call, own_id, status) = (*pthread_join, *pthread_self, probe.counter());
             let ask = move || status.swap(join_call(own_id(), None) as usize, SeqCst);
             let thread = spawn(probe, None, ask)?;
             probe.defer(move || pthread_detach(thread));
@@ -56,11 +57,11 @@ const CHECKS: &[Check] = unsafe {
             probe.status("the join", status.load(SeqCst) as c_int, ABI.EDEADLK)
         })
         .needs(JOINS),
-        check("threads-run-at-the-same-time", &pthread_create, Spec, |probe| {
-            let arrived = counter();
+        Check::new("threads-run-at-the-same-time", &pthread_create, Spec, |probe| {
+            let arrived = probe.counter();
             let meet = move || {
                 arrived.fetch_add(1, SeqCst);
-                wait_until(SOON, || arrived.load(SeqCst) == 4).into()
+                wait_until(PATIENCE, || arrived.load(SeqCst) == 4).into()
             };
             let threads = [(); 4].map(|()| spawn(probe, None, meet));
             threads.into_iter().try_for_each(|thread| {
@@ -68,7 +69,7 @@ const CHECKS: &[Check] = unsafe {
             })
         })
         .needs(JOINS),
-        check("threads-can-be-made-in-turn", &pthread_create, Spec, |probe| {
+        Check::new("threads-can-be-made-in-turn", &pthread_create, Spec, |probe| {
             (1..=16).try_for_each(|round| {
                 probe.equal(
                     "a thread's value",
@@ -78,25 +79,25 @@ const CHECKS: &[Check] = unsafe {
             })
         })
         .needs(JOINS),
-        check("exit-gives-its-value-to-join", &pthread_exit, Spec, |probe| {
+        Check::new("exit-gives-its-value-to-join", &pthread_exit, Spec, |probe| {
             // It is the start routine itself, since glibc unwinds whatever frames called it.
             let thread = start(probe, None, *pthread_exit, TOKEN)?;
             probe.equal("the value", join(probe, thread)?, TOKEN)
         })
         .needs(JOINS),
-        check("detached-thread-cannot-be-joined", &pthread_detach, Derived, |probe| {
+        Check::new("detached-thread-cannot-be-joined", &pthread_detach, Derived, |probe| {
             let thread = parked(probe, None)?;
             must!(probe, pthread_detach(thread));
             probe.status("the join", pthread_join(thread, None), ABI.EINVAL)
         })
         .needs(JOINS),
-        check("self-is-what-create-gave", &pthread_self, Spec, |probe| {
+        Check::new("self-is-what-create-gave", &pthread_self, Spec, |probe| {
             let own_id = *pthread_self;
             let thread = spawn(probe, None, move || own_id())?;
             probe.equal("the two ids are the same", join(probe, thread)? == thread, true)
         })
         .needs(JOINS),
-        check("equal-tells-threads-apart", &pthread_equal, Spec, |probe| {
+        Check::new("equal-tells-threads-apart", &pthread_equal, Spec, |probe| {
             let ours = pthread_self();
             probe.differs(
                 "comparing a thread with itself",
@@ -110,29 +111,29 @@ const CHECKS: &[Check] = unsafe {
 };
 
 /// Runs `body` on a new thread, which has no pad: it must not call a function that may be missing.
-pub fn spawn<F>(probe: &Scene<'_>, attributes: Option<&Opaque>, body: F) -> Outcome<Thread>
+pub fn spawn<F>(probe: &Probe, attributes: Option<&Opaque>, body: F) -> Outcome<Thread>
 where
     F: Fn() -> usize + Sync + 'static,
 {
-    let (entry, argument) = as_entry(body);
+    let (entry, argument) = as_entry(probe, body);
     // SAFETY: the two belong together.
     unsafe { start(probe, attributes, entry, argument) }
 }
 
 /// A start routine and the argument that makes it run `body`.
-pub fn as_entry<F: Fn() -> usize + Sync + 'static>(body: F) -> (Entry, usize) {
+pub fn as_entry<F: Fn() -> usize + Sync + 'static>(probe: &Probe, body: F) -> (Entry, usize) {
     unsafe extern "C" fn entry<F: Fn() -> usize>(body: usize) -> usize {
         // SAFETY: this is the lasting value below.
         unsafe { (*core::ptr::with_exposed_provenance::<F>(body))() }
     }
-    (entry::<F>, address_of(lasting(body)))
+    (entry::<F>, address_of(probe.lasting(body)))
 }
 
 /// # Safety
 ///
 /// `entry` may be called with `argument`.
 unsafe fn start(
-    probe: &Scene<'_>,
+    probe: &Probe,
     attributes: Option<&Opaque>,
     entry: Entry,
     argument: usize,
@@ -145,19 +146,19 @@ unsafe fn start(
 }
 
 /// A thread that does nothing until the check ends.
-pub fn parked(probe: &Scene<'_>, attributes: Option<&Opaque>) -> Outcome<Thread> {
-    let gate = counter();
+pub fn parked(probe: &Probe, attributes: Option<&Opaque>) -> Outcome<Thread> {
+    let gate = probe.counter();
     probe.defer(|| gate.store(1, SeqCst));
     spawn(probe, attributes, || wait_at(gate))
 }
 
 /// Waits until the gate is not 0, and gives its value. It ends even if nobody opens the gate.
 pub fn wait_at(gate: &AtomicUsize) -> usize {
-    wait_until(4 * SOON, || gate.load(SeqCst) != 0);
+    wait_until(4 * PATIENCE, || gate.load(SeqCst) != 0);
     gate.load(SeqCst)
 }
 
-pub fn join(probe: &Scene<'_>, thread: Thread) -> Outcome<usize> {
+pub fn join(probe: &Probe, thread: Thread) -> Outcome<usize> {
     let mut value = 0;
     // SAFETY: it writes only `value`.
     unsafe { must!(probe, pthread_join(thread, Some(&mut value))) };

@@ -20,18 +20,19 @@ const SLEEPS: usize = 3;
 const UNWRITTEN: Timespec = Timespec { seconds: -1, nanoseconds: -1 };
 
 pub static SECTION: Section =
-    Section::new("050-time", "Timers and sleeping", "Clocks run, and sleeps last", CHECKS);
+    Section::new("050-time", "Timers and sleeping", "Clocks run, and sleeps last", CHECKS)
+        .on_workers();
 
 // SAFETY: the bodies own nothing, and pass references.
 const CHECKS: &[Check] = unsafe {
     &[
-        check("monotonic-clock-advances", &clock_gettime, Spec, |probe| {
+        Check::new("monotonic-clock-advances", &clock_gettime, Spec, |probe| {
             let start = now(probe, ABI.CLOCK_MONOTONIC)?;
             probe.eventually("the clock has moved on", || {
                 now(probe, ABI.CLOCK_MONOTONIC).is_ok_and(|time| time > start)
             })
         }),
-        check("monotonic-clock-never-goes-back", &clock_gettime, Spec, |probe| {
+        Check::new("monotonic-clock-never-goes-back", &clock_gettime, Spec, |probe| {
             let mut latest = now(probe, ABI.CLOCK_MONOTONIC)?;
             for _ in 0..1000 {
                 let earlier = core::mem::replace(&mut latest, now(probe, ABI.CLOCK_MONOTONIC)?);
@@ -39,7 +40,7 @@ const CHECKS: &[Check] = unsafe {
             }
             Ok(())
         }),
-        check("threads-share-the-monotonic-clock", &clock_gettime, Spec, |probe| {
+        Check::new("threads-share-the-monotonic-clock", &clock_gettime, Spec, |probe| {
             let before = now(probe, ABI.CLOCK_MONOTONIC)?;
             let theirs = probe.elsewhere(|| {
                 let mut time = UNWRITTEN;
@@ -49,32 +50,32 @@ const CHECKS: &[Check] = unsafe {
             let ours = before..=now(probe, ABI.CLOCK_MONOTONIC)?;
             probe.equal("their reading lies between two of ours", ours.contains(&theirs), true)
         }),
-        check("real-time-counts-from-1970", &clock_gettime, Assumed, |probe| {
+        Check::new("real-time-counts-from-1970", &clock_gettime, Assumed, |probe| {
             let year = 1970 + now(probe, ABI.CLOCK_REALTIME)?.seconds / 31_556_952;
             probe.within("the year", year, 2000..2500)
         }),
-        check("thread-clock-advances-with-work", &clock_gettime, Spec, |probe| {
+        Check::new("thread-clock-advances-with-work", &clock_gettime, Spec, |probe| {
             let start = now(probe, ABI.CLOCK_THREAD_CPUTIME_ID)?;
             probe.eventually("the clock has moved on", || {
                 (0..10_000).for_each(|step| _ = core::hint::black_box(step));
                 now(probe, ABI.CLOCK_THREAD_CPUTIME_ID).is_ok_and(|time| time > start)
             })
         }),
-        check("unknown-clock-is-refused", &clock_gettime, Spec, |probe| {
+        Check::new("unknown-clock-is-refused", &clock_gettime, Spec, |probe| {
             let mut time = UNWRITTEN;
             probe.refuses("clock 1000", ABI.EINVAL, || clock_gettime(UNKNOWN_CLOCK, &mut time))
         }),
-        check("resolution-is-20-ms-or-finer", &clock_getres, Spec, |probe| {
+        Check::new("resolution-is-20-ms-or-finer", &clock_getres, Spec, |probe| {
             let mut step = UNWRITTEN;
             must!(probe, clock_getres(ABI.CLOCK_REALTIME, &mut step));
             probe.equal("the resolution's seconds", step.seconds, 0)?;
             probe.within("its nanoseconds", step.nanoseconds, 1..=20_000_000)
         }),
-        check("unknown-clock-has-no-resolution", &clock_getres, Spec, |probe| {
+        Check::new("unknown-clock-has-no-resolution", &clock_getres, Spec, |probe| {
             let mut step = UNWRITTEN;
             probe.refuses("clock 1000", ABI.EINVAL, || clock_getres(UNKNOWN_CLOCK, &mut step))
         }),
-        check("gettimeofday-agrees-with-real-time", &gettimeofday, Spec, |probe| {
+        Check::new("gettimeofday-agrees-with-real-time", &gettimeofday, Spec, |probe| {
             let (before, mut time) = (now(probe, ABI.CLOCK_REALTIME)?, [-1; 2]);
             must!(probe, gettimeofday(&mut time, 0));
             probe.equal(
@@ -85,33 +86,41 @@ const CHECKS: &[Check] = unsafe {
             let seconds = before.seconds - 1..=now(probe, ABI.CLOCK_REALTIME)?.seconds + 1;
             probe.equal("the seconds are CLOCK_REALTIME's", seconds.contains(&time[0]), true)
         }),
-        check("nanosleep-lasts-as-long-as-asked", &nanosleep, Spec, |probe| {
+        Check::new("nanosleep-lasts-as-long-as-asked", &nanosleep, Spec, |probe| {
             (0..SLEEPS).try_for_each(|_| {
                 let end = deadline(probe, ABI.CLOCK_REALTIME)?;
                 must!(probe, nanosleep(&Timespec::of(MOMENT), None));
                 has_passed(probe, ABI.CLOCK_REALTIME, end)
             })
         }),
-        check("nanosleep-refuses-a-billion-nanoseconds", &nanosleep, Spec, |probe| {
+        Check::new("nanosleep-refuses-a-billion-nanoseconds", &nanosleep, Spec, |probe| {
             probe.refuses("the sleep", ABI.EINVAL, || nanosleep(&Timespec::MALFORMED, None))
         }),
-        check("nanosleep-refuses-negative-nanoseconds", &nanosleep, Spec, |probe| {
+        Check::new("nanosleep-refuses-negative-nanoseconds", &nanosleep, Spec, |probe| {
             let request = Timespec { seconds: 0, nanoseconds: -1 };
             probe.refuses("the sleep", ABI.EINVAL, || nanosleep(&request, None))
         }),
-        check("usleep-lasts-as-long-as-asked", &usleep, Derived, |probe| {
+        Check::new("usleep-lasts-as-long-as-asked", &usleep, Derived, |probe| {
             sleeps(probe, || usleep(MOMENT_IN_MICROSECONDS))
         }),
-        check("sce-usleep-lasts-as-long-as-asked", &sceKernelUsleep, Implementations, |probe| {
-            sleeps(probe, || sceKernelUsleep(MOMENT_IN_MICROSECONDS))
-        }),
-        check("sce-clock-is-the-posix-one", &sceKernelClockGettime, Implementations, |probe| {
-            let (before, mut time) = (now(probe, ABI.CLOCK_MONOTONIC)?, UNWRITTEN);
-            must!(probe, sceKernelClockGettime(ABI.CLOCK_MONOTONIC, &mut time));
-            let posix = before..=now(probe, ABI.CLOCK_MONOTONIC)?;
-            probe.equal("it lies between two of clock_gettime's", posix.contains(&time), true)
-        }),
-        check(
+        Check::new(
+            "sce-usleep-lasts-as-long-as-asked",
+            &sceKernelUsleep,
+            Implementations,
+            |probe| sleeps(probe, || sceKernelUsleep(MOMENT_IN_MICROSECONDS)),
+        ),
+        Check::new(
+            "sce-clock-is-the-posix-one",
+            &sceKernelClockGettime,
+            Implementations,
+            |probe| {
+                let (before, mut time) = (now(probe, ABI.CLOCK_MONOTONIC)?, UNWRITTEN);
+                must!(probe, sceKernelClockGettime(ABI.CLOCK_MONOTONIC, &mut time));
+                let posix = before..=now(probe, ABI.CLOCK_MONOTONIC)?;
+                probe.equal("it lies between two of clock_gettime's", posix.contains(&time), true)
+            },
+        ),
+        Check::new(
             "sce-clock-refuses-an-unknown-id",
             &sceKernelClockGettime,
             Implementations,
@@ -124,7 +133,7 @@ const CHECKS: &[Check] = unsafe {
 };
 
 /// Reads a clock, and sees that the reading is well formed.
-pub fn now(probe: &Scene<'_>, clock: c_int) -> Outcome<Timespec> {
+pub fn now(probe: &Probe, clock: c_int) -> Outcome<Timespec> {
     let mut time = UNWRITTEN;
     // SAFETY: it writes only `time`.
     unsafe { must!(probe, clock_gettime(clock, &mut time)) };
@@ -132,19 +141,19 @@ pub fn now(probe: &Scene<'_>, clock: c_int) -> Outcome<Timespec> {
     Ok(time)
 }
 
-fn sleeps(probe: &Scene<'_>, sleep: impl Fn() -> c_int) -> Outcome {
+fn sleeps(probe: &Probe, sleep: impl Fn() -> c_int) -> Outcome {
     (0..SLEEPS)
         .try_for_each(|_| probe.status("the sleep", probe.takes_a_moment("the sleep", &sleep)?, 0))
 }
 
 /// A [`MOMENT`] from now.
-fn deadline(probe: &Scene<'_>, clock: c_int) -> Outcome<Timespec> {
+fn deadline(probe: &Probe, clock: c_int) -> Outcome<Timespec> {
     Ok(now(probe, clock)?.plus(MOMENT))
 }
 
 /// A timed wait must end with `ETIMEDOUT`, and not before its deadline.
 pub fn times_out(
-    probe: &Scene<'_>,
+    probe: &Probe,
     clock: c_int,
     wait: impl FnOnce(Timespec) -> Outcome<c_int>,
 ) -> Outcome {
@@ -153,6 +162,6 @@ pub fn times_out(
     has_passed(probe, clock, end)
 }
 
-fn has_passed(probe: &Scene<'_>, clock: c_int, end: Timespec) -> Outcome {
+fn has_passed(probe: &Probe, clock: c_int, end: Timespec) -> Outcome {
     probe.equal("the time was up when it returned", now(probe, clock)? >= end, true)
 }

@@ -7,7 +7,7 @@ use core::slice;
 use faultpad_core::Provenance::{Derived, Spec};
 use faultpad_core::{ABI, Check, Outcome, PATIENCE, Probe, Section};
 
-use super::buffers::{Edge, Expectations, pattern};
+use super::buffers::{Edge, pattern};
 use super::functions::*;
 
 pub static SECTION: Section =

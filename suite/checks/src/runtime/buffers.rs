@@ -1,14 +1,13 @@
-//! Memory for checks to hand to C, and expectations about what comes back in it.
+//! Memory for checks to hand to C.
 
-use core::ffi::{CStr, c_int};
-use core::fmt::Display;
+use core::ffi::CStr;
 use core::{ptr, slice};
 
 use faultpad_core::hal::Access;
 use faultpad_core::{ABI, Mapping, Outcome, Probe};
 
 use super::functions::Text;
-use crate::shown::{Bytes, Code};
+use faultpad_core::Bytes;
 
 /// Fills a buffer beforehand, so that a byte which should not be written shows it.
 pub const UNTOUCHED: u8 = b'#';
@@ -36,31 +35,6 @@ pub fn offset<A, B>(found: *const A, start: *const B) -> Option<usize> {
 pub unsafe fn string<'a>(text: *const u8) -> Option<Bytes<'a>> {
     // SAFETY: the caller's promise. A pointer to no string faults, which is the check's `crash`.
     (!text.is_null()).then(|| Bytes(unsafe { CStr::from_ptr(text.cast()) }.to_bytes()))
-}
-
-/// Expectations that many sections share.
-pub trait Expectations {
-    /// Fails unless a buffer holds exactly these bytes.
-    fn holds(&self, what: impl Display, seen: &[u8], wanted: &[u8]) -> Outcome;
-
-    /// Fails unless `errno` is this error.
-    fn errno_is(&self, wanted: c_int) -> Outcome;
-}
-
-impl Expectations for Probe {
-    fn holds(&self, what: impl Display, seen: &[u8], wanted: &[u8]) -> Outcome {
-        const SHOWN: usize = 64;
-        match seen.iter().zip(wanted).position(|(seen, wanted)| seen != wanted) {
-            Some(at) if wanted.len() > SHOWN => {
-                self.equal(format_args!("{what}, byte {at}"), seen[at], wanted[at])
-            }
-            _ => self.equal(what, Bytes(seen), Bytes(wanted)),
-        }
-    }
-
-    fn errno_is(&self, wanted: c_int) -> Outcome {
-        self.equal("errno", Code(self.errno()), Code(wanted))
-    }
 }
 
 /// A page with an inaccessible one behind it, so that reading too far is a fault.

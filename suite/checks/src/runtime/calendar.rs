@@ -5,9 +5,9 @@ use core::ffi::{CStr, c_int};
 use faultpad_core::Provenance::{Derived, Spec};
 use faultpad_core::{Check, Outcome, Probe, Section};
 
-use super::buffers::{Expectations, buffer, string};
+use super::buffers::{buffer, string};
 use super::functions::*;
-use crate::shown::Bytes;
+use faultpad_core::Bytes;
 
 pub static SECTION: Section =
     Section::new("055-calendar", "Calendar time", "Dates, and how they are written", CHECKS);

@@ -5,13 +5,12 @@ use core::fmt::{self, Display};
 use core::slice;
 
 use faultpad::Fault;
-use faultpad_report::Status;
 
 use super::arena::{Arena, FENCE_BYTES};
 use super::kinds::{Gives, Value};
 use super::pipes::Pipes;
 use super::{Choice, MAX_PARAMETERS, Observation};
-use crate::probe::{console_number, module_of};
+use crate::running::module_of;
 use crate::{ABI, Outcome, Probe};
 
 struct Argument {
@@ -94,7 +93,7 @@ fn note_fault(probe: &Probe, fault: Fault, arguments: &[Argument]) {
         write!(out, "{}", fault.summary_naming(|address| place(address, arguments)))?;
         module_of(fault).map_or(Ok(()), |module| write!(out, " in {module}"))
     });
-    probe.judge(Status::Crash, Some(console_number(fault.signal())), detail);
+    probe.crash(fault, detail);
 }
 
 /// Names an address by the nearest argument, or gives it as it is if it is close to null.

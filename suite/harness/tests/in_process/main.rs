@@ -3,7 +3,9 @@
 #![cfg(feature = "host")]
 #![allow(unsafe_code)]
 
+mod cleanups;
 mod plans;
+mod run_time;
 mod survival;
 mod sweep_fence;
 mod sweeps;
@@ -67,6 +69,10 @@ struct Report {
 
 /// Runs a suite in a forked child, which an alarm ends if it hangs.
 fn run(suite: &'static Suite, words: &[&str]) -> Report {
+    in_a_child(|| faultpad_harness::run_words(suite, words.iter().copied()))
+}
+
+fn in_a_child(run: impl FnOnce() -> u8) -> Report {
     let (mut reader, writer) = std::io::pipe().unwrap();
     // SAFETY: only children use the harness, so no other thread holds a lock that this one needs.
     let child = unsafe { fork() };
@@ -75,7 +81,7 @@ fn run(suite: &'static Suite, words: &[&str]) -> Report {
         unsafe {
             alarm(100);
             dup2(writer.as_raw_fd(), 1);
-            _exit(faultpad_harness::run_words(suite, words.iter().copied()).into());
+            _exit(run().into());
         }
     }
     drop(writer);

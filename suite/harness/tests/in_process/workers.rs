@@ -1,5 +1,6 @@
 //! The worker that nobody joins.
 
+use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
@@ -76,7 +77,63 @@ fn a_workers_fault_or_panic_is_its_checks_whatever_the_check_says() {
 }
 
 #[test]
-fn a_late_worker_is_charged_to_nobody_and_touches_no_other_stack() {
+fn a_fault_at_any_depth_is_the_checks_crash_although_its_parent_then_blocks() {
+    fn descend(probe: &Probe, depth: usize) -> Outcome {
+        if depth == 0 {
+            return fault();
+        }
+        // SAFETY: the call owns nothing.
+        let _child = unsafe { probe.start_worker(move |probe| descend(probe, depth - 1)) }?;
+        block_until(&AtomicBool::new(false));
+        Ok(())
+    }
+    let started = std::time::Instant::now();
+    let report = run(
+        suite![
+            check("one", |probe| descend(probe, 1)).on_worker_for(LONG),
+            check("four", |probe| descend(probe, 4)).on_worker_for(LONG),
+            passes("behind"),
+        ],
+        &[],
+    );
+    report.assert_ended_with("crash crash pass");
+    assert!(report.records("incident").is_empty(), "{}", report.text);
+    assert!(started.elapsed() < LONG, "a settled verdict does not wait for the deadline");
+}
+
+#[test]
+fn a_deadline_grows_with_the_timeout_and_never_shrinks() {
+    const SLOW: Duration = Duration::from_millis(300);
+    fn slow_call(probe: &Probe, timeout: u64, deadline: Duration) -> Outcome {
+        faultpad_harness::settings::set_timeout(Duration::from_secs(timeout));
+        start(probe, || std::thread::sleep(SLOW))?.returns_within(deadline)
+    }
+    let report = run(
+        suite![
+            check("default", |probe| slow_call(probe, 10, BRIEFLY)),
+            check("longer", |probe| slow_call(probe, 100_000, BRIEFLY)),
+            check("shorter", |probe| slow_call(probe, 0, LONG)),
+        ],
+        &[],
+    );
+    report.assert_ended_with("fail pass pass");
+}
+
+#[test]
+fn time_in_which_the_process_was_stopped_does_not_count() {
+    let report = run(
+        suite![check("paused", |probe| {
+            let script = "kill -STOP $PPID; sleep 1.5; kill -CONT $PPID; sleep 0.1";
+            let pause = move || Command::new("sh").args(["-c", script]).status().unwrap().success();
+            probe.equal("the pause", start(probe, pause)?.returns_within(LONG / 60)?, true)
+        })],
+        &[],
+    );
+    report.assert_ended_with("pass");
+}
+
+#[test]
+fn a_late_fault_is_a_record_of_its_own_and_touches_no_other_stack() {
     static GO: AtomicBool = AtomicBool::new(false);
     let report = run(
         suite![
@@ -110,7 +167,7 @@ fn a_late_worker_is_charged_to_nobody_and_touches_no_other_stack() {
                     true,
                 )
             }),
-            check("reuses-their-stages", |probe| {
+            check("reuses-their-stacks", |probe| {
                 probe.equal("the result", start(probe, || 5)?.returns_within(LONG)?, 5)
             }),
         ],
@@ -121,12 +178,14 @@ fn a_late_worker_is_charged_to_nobody_and_touches_no_other_stack() {
         report.result("is-left-itself").1,
         "wanted a return within 5ms, saw it still blocked"
     );
-    assert_eq!(report.records("measure")[0][2..4], ["late-faults", "0x1"]);
+    let incidents = report.records("incident");
+    assert_eq!(incidents.len(), 1);
+    assert_eq!(incidents[0][..4], ["100-test/leaves-a-faulter", "late-fault", "signal", "0xb"]);
 }
 
 #[test]
 fn workers_in_turn_use_up_no_memory() {
-    fn stages() -> usize {
+    fn stacks() -> usize {
         let fence_sized = |line: &&str| {
             let (start, end) = line.split(' ').next().unwrap().split_once('-').unwrap();
             let [start, end] = [start, end].map(|hex| u64::from_str_radix(hex, 16).unwrap());
@@ -143,7 +202,7 @@ fn workers_in_turn_use_up_no_memory() {
                     round,
                 )?;
             }
-            probe.within("stages", stages(), 1..=3)
+            probe.within("stacks", stacks(), 1..=3)
         })],
         &[],
     );

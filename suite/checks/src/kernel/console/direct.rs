@@ -32,18 +32,24 @@ pub static SECTION: Section = Section::new(
     "Direct memory",
     "Physical ranges are handed out and mapped",
     CHECKS,
-);
+)
+.on_workers();
 
 // SAFETY: the bodies own nothing, and touch and release only memory that they allocated.
 const CHECKS: &[Check] = unsafe {
     &[
-        check("size-is-whole-pages", &sceKernelGetDirectMemorySize, Implementations, |probe| {
-            let size = sceKernelGetDirectMemorySize();
-            probe.measure("size", size as u64, "bytes");
-            probe.within("the size", size, PAGE..)?;
-            probe.equal("the bytes past its last page", size % PAGE, 0)
-        }),
-        check(
+        Check::new(
+            "size-is-whole-pages",
+            &sceKernelGetDirectMemorySize,
+            Implementations,
+            |probe| {
+                let size = sceKernelGetDirectMemorySize();
+                probe.measure("size", size as u64, "bytes");
+                probe.within("the size", size, PAGE..)?;
+                probe.equal("the bytes past its last page", size % PAGE, 0)
+            },
+        ),
+        Check::new(
             "allocations-do-not-overlap",
             &sceKernelAllocateDirectMemory,
             Implementations,
@@ -52,7 +58,7 @@ const CHECKS: &[Check] = unsafe {
                 probe.equal("they overlap", first.abs_diff(second) < 2 * PAGE, false)
             },
         ),
-        check(
+        Check::new(
             "allocation-obeys-its-alignment",
             &sceKernelAllocateDirectMemory,
             Implementations,
@@ -64,7 +70,7 @@ const CHECKS: &[Check] = unsafe {
                 })
             },
         ),
-        check(
+        Check::new(
             "allocation-obeys-its-range",
             &sceKernelAllocateDirectMemory,
             Implementations,
@@ -74,7 +80,7 @@ const CHECKS: &[Check] = unsafe {
                 probe.equal("it is below the start of the search", physical < from, false)
             },
         ),
-        check(
+        Check::new(
             "allocation-refuses-part-of-a-page",
             &sceKernelAllocateDirectMemory,
             Implementations,
@@ -84,12 +90,12 @@ const CHECKS: &[Check] = unsafe {
                 probe.status("a length of 4 KiB", status, INVALID)
             },
         ),
-        check("taken-range-is-refused", &sceKernelAllocateDirectMemory, Assumed, |probe| {
+        Check::new("taken-range-is-refused", &sceKernelAllocateDirectMemory, Assumed, |probe| {
             let taken = allocate(probe, 1)?;
             let status = sceKernelAllocateDirectMemory(taken, taken + PAGE, PAGE, 0, ONION, &mut 0);
             probe.status("allocating it again", status, sce_error(ABI.EAGAIN))
         }),
-        check(
+        Check::new(
             "allocation-keeps-its-type",
             &sceKernelGetDirectMemoryType,
             Implementations,
@@ -99,7 +105,7 @@ const CHECKS: &[Check] = unsafe {
                 probe.equal("the type", kind, GARLIC)
             },
         ),
-        check(
+        Check::new(
             "release-frees-just-its-pages",
             &sceKernelReleaseDirectMemory,
             Implementations,
@@ -113,19 +119,24 @@ const CHECKS: &[Check] = unsafe {
                 probe.equal("asking about its neighbours", [ask(0), ask(2)], [0, 0])
             },
         ),
-        check(
+        Check::new(
             "mapping-keeps-what-is-written",
             &sceKernelMapDirectMemory,
             Implementations,
             |probe| keeps_writes(probe, map(probe, allocate(probe, 4)?, 4, 0)?, 4 * PAGE),
         ),
-        check("mapping-obeys-its-alignment", &sceKernelMapDirectMemory, Implementations, |probe| {
-            (0..2).try_for_each(|_| {
-                let start = map(probe, allocate(probe, 1)?, 1, LARGE_PAGE)?;
-                probe.equal("it is aligned to 2 MiB", start.is_multiple_of(LARGE_PAGE), true)
-            })
-        }),
-        check(
+        Check::new(
+            "mapping-obeys-its-alignment",
+            &sceKernelMapDirectMemory,
+            Implementations,
+            |probe| {
+                (0..2).try_for_each(|_| {
+                    let start = map(probe, allocate(probe, 1)?, 1, LARGE_PAGE)?;
+                    probe.equal("it is aligned to 2 MiB", start.is_multiple_of(LARGE_PAGE), true)
+                })
+            },
+        ),
+        Check::new(
             "mapping-refuses-part-of-a-page",
             &sceKernelMapDirectMemory,
             Implementations,
@@ -135,7 +146,7 @@ const CHECKS: &[Check] = unsafe {
                 probe.status("an offset of 4 KiB", status, INVALID)
             },
         ),
-        check("contents-outlive-their-mapping", &sceKernelMapDirectMemory, Assumed, |probe| {
+        Check::new("contents-outlive-their-mapping", &sceKernelMapDirectMemory, Assumed, |probe| {
             // One mapping at a time: newer SDKs refuse a second unless aliasing is switched on.
             let (physical, mut start) = (allocate(probe, 2)?, 0);
             must!(
@@ -147,7 +158,7 @@ const CHECKS: &[Check] = unsafe {
             must!(probe, sceKernelMunmap(start, 2 * PAGE));
             probe.equal("the second page's byte", peek(map(probe, physical + PAGE, 1, 0)?), 2)
         }),
-        check(
+        Check::new(
             "query-gives-the-physical-address",
             &sceKernelVirtualQuery,
             Implementations,
@@ -163,12 +174,12 @@ const CHECKS: &[Check] = unsafe {
 };
 
 /// Whole pages, until the check ends.
-fn allocate(probe: &Scene<'_>, pages: usize) -> Outcome<usize> {
+fn allocate(probe: &Probe, pages: usize) -> Outcome<usize> {
     allocate_from(probe, 0, pages * PAGE, 0, ONION)
 }
 
 fn allocate_from(
-    probe: &Scene<'_>,
+    probe: &Probe,
     from: usize,
     length: usize,
     alignment: usize,
@@ -189,7 +200,7 @@ fn allocate_from(
 }
 
 /// Maps at any address, until the check ends.
-fn map(probe: &Scene<'_>, physical: usize, pages: usize, alignment: usize) -> Outcome<usize> {
+fn map(probe: &Probe, physical: usize, pages: usize, alignment: usize) -> Outcome<usize> {
     let length = pages * PAGE;
     // SAFETY: a mapping at no fixed address disturbs nothing.
     mapped(probe, length, |at| unsafe {

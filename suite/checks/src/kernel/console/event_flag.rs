@@ -25,58 +25,92 @@ const CLEAR_ALL: c_uint = 0x10;
 const CLEAR_WANTED: c_uint = 0x20;
 
 pub static SECTION: Section =
-    Section::new("024-eventflag", "Event flags", "Bits are set, cleared and waited for", CHECKS);
+    Section::new("024-eventflag", "Event flags", "Bits are set, cleared and waited for", CHECKS)
+        .on_workers();
 
 // SAFETY: the bodies own nothing, and use only their own flags.
 const CHECKS: &[Check] = unsafe {
     &[
-        check("create-sets-all-64-bits", &sceKernelCreateEventFlag, Implementations, |probe| {
-            holds(probe, flag(probe, 0x8000_0001_0000_0002)?, 0x8000_0001_0000_0002)
-        }),
-        check("set-adds-to-the-bits", &sceKernelSetEventFlag, Implementations, |probe| {
+        Check::new(
+            "create-sets-all-64-bits",
+            &sceKernelCreateEventFlag,
+            Implementations,
+            |probe| holds(probe, flag(probe, 0x8000_0001_0000_0002)?, 0x8000_0001_0000_0002),
+        ),
+        Check::new("set-adds-to-the-bits", &sceKernelSetEventFlag, Implementations, |probe| {
             let flag = flag(probe, 0b0011)?;
             must!(probe, sceKernelSetEventFlag(flag, 0b0110));
             holds(probe, flag, 0b0111)
         }),
-        check("clear-keeps-the-bits-given", &sceKernelClearEventFlag, Implementations, |probe| {
-            let flag = flag(probe, 0b0111)?;
-            must!(probe, sceKernelClearEventFlag(flag, 0b1100));
-            holds(probe, flag, 0b0100)
-        }),
-        check("poll-for-all-needs-every-bit", &sceKernelPollEventFlag, Implementations, |probe| {
-            let flag = flag(probe, 0b0101)?;
-            probe.status("a poll for a set and a clear bit", poll(flag, 0b0011, ALL), BUSY)?;
-            probe.status("a poll for two set bits", poll(flag, 0b0101, ALL), 0)
-        }),
-        check("poll-for-any-needs-one-bit", &sceKernelPollEventFlag, Implementations, |probe| {
-            let flag = flag(probe, 0b0101)?;
-            probe.status("a poll for two clear bits", poll(flag, 0b1010, ANY), BUSY)?;
-            probe.status("a poll for a set and a clear bit", poll(flag, 0b0011, ANY), 0)
-        }),
-        check("poll-can-clear-its-own-bits", &sceKernelPollEventFlag, Implementations, |probe| {
-            let flag = flag(probe, 0b0111)?;
-            probe.status("the poll", poll(flag, 0b0011, ALL | CLEAR_WANTED), 0)?;
-            holds(probe, flag, 0b0100)
-        }),
-        check("poll-can-clear-every-bit", &sceKernelPollEventFlag, Implementations, |probe| {
+        Check::new(
+            "clear-keeps-the-bits-given",
+            &sceKernelClearEventFlag,
+            Implementations,
+            |probe| {
+                let flag = flag(probe, 0b0111)?;
+                must!(probe, sceKernelClearEventFlag(flag, 0b1100));
+                holds(probe, flag, 0b0100)
+            },
+        ),
+        Check::new(
+            "poll-for-all-needs-every-bit",
+            &sceKernelPollEventFlag,
+            Implementations,
+            |probe| {
+                let flag = flag(probe, 0b0101)?;
+                probe.status("a poll for a set and a clear bit", poll(flag, 0b0011, ALL), BUSY)?;
+                probe.status("a poll for two set bits", poll(flag, 0b0101, ALL), 0)
+            },
+        ),
+        Check::new(
+            "poll-for-any-needs-one-bit",
+            &sceKernelPollEventFlag,
+            Implementations,
+            |probe| {
+                let flag = flag(probe, 0b0101)?;
+                probe.status("a poll for two clear bits", poll(flag, 0b1010, ANY), BUSY)?;
+                probe.status("a poll for a set and a clear bit", poll(flag, 0b0011, ANY), 0)
+            },
+        ),
+        Check::new(
+            "poll-can-clear-its-own-bits",
+            &sceKernelPollEventFlag,
+            Implementations,
+            |probe| {
+                let flag = flag(probe, 0b0111)?;
+                probe.status("the poll", poll(flag, 0b0011, ALL | CLEAR_WANTED), 0)?;
+                holds(probe, flag, 0b0100)
+            },
+        ),
+        Check::new("poll-can-clear-every-bit", &sceKernelPollEventFlag, Implementations, |probe| {
             let flag = flag(probe, 0b0111)?;
             probe.status("the poll", poll(flag, 0b0001, ALL | CLEAR_ALL), 0)?;
             probe.status("a poll for any bit afterwards", poll(flag, u64::MAX, ANY), BUSY)
         }),
-        check("refused-poll-clears-nothing", &sceKernelPollEventFlag, Implementations, |probe| {
-            let flag = flag(probe, 0b0101)?;
-            probe.status("the poll", poll(flag, 0b0011, ALL | CLEAR_ALL), BUSY)?;
-            holds(probe, flag, 0b0101)
-        }),
-        check("wait-blocks-until-every-bit", &sceKernelWaitEventFlag, Implementations, |probe| {
-            let flag = flag(probe, 0)?;
-            let waiter = probe.blocks("the wait", move || wait(flag, 0b11))?;
-            must!(probe, sceKernelSetEventFlag(flag, 0b01));
-            probe.still_blocks("the wait, with one bit of two", &waiter)?;
-            must!(probe, sceKernelSetEventFlag(flag, 0b10));
-            probe.released("the wait", &waiter, 0)
-        }),
-        check("set-releases-every-waiter", &sceKernelSetEventFlag, Implementations, |probe| {
+        Check::new(
+            "refused-poll-clears-nothing",
+            &sceKernelPollEventFlag,
+            Implementations,
+            |probe| {
+                let flag = flag(probe, 0b0101)?;
+                probe.status("the poll", poll(flag, 0b0011, ALL | CLEAR_ALL), BUSY)?;
+                holds(probe, flag, 0b0101)
+            },
+        ),
+        Check::new(
+            "wait-blocks-until-every-bit",
+            &sceKernelWaitEventFlag,
+            Implementations,
+            |probe| {
+                let flag = flag(probe, 0)?;
+                let waiter = probe.blocks("the wait", move || wait(flag, 0b11))?;
+                must!(probe, sceKernelSetEventFlag(flag, 0b01));
+                probe.still_blocks("the wait, with one bit of two", &waiter)?;
+                must!(probe, sceKernelSetEventFlag(flag, 0b10));
+                probe.released("the wait", &waiter, 0)
+            },
+        ),
+        Check::new("set-releases-every-waiter", &sceKernelSetEventFlag, Implementations, |probe| {
             let flag = flag(probe, 0)?;
             let first = probe.blocks("the first wait", move || wait(flag, 1))?;
             let second = probe.blocks("the second wait", move || wait(flag, 1))?;
@@ -84,21 +118,26 @@ const CHECKS: &[Check] = unsafe {
             probe.released("the first wait", &first, 0)?;
             probe.released("the second wait", &second, 0)
         }),
-        check("timed-wait-times-out", &sceKernelWaitEventFlag, Implementations, |probe| {
+        Check::new("timed-wait-times-out", &sceKernelWaitEventFlag, Implementations, |probe| {
             let flag = flag(probe, 0b01)?;
             runs_out(probe, |limit| sceKernelWaitEventFlag(flag, 0b10, ANY, &mut 0, Some(limit)))
         }),
-        check("cancel-dismisses-a-waiter", &sceKernelCancelEventFlag, Implementations, |probe| {
-            let flag = flag(probe, 0)?;
-            let waiter = probe.blocks("the wait", move || wait(flag, 0b01))?;
-            cancels_its_waiter(probe, |waiters| sceKernelCancelEventFlag(flag, 0b10, waiters))?;
-            probe.released("the wait", &waiter, sce_error(ABI.ECANCELED))?;
-            holds(probe, flag, 0b10)
-        }),
+        Check::new(
+            "cancel-dismisses-a-waiter",
+            &sceKernelCancelEventFlag,
+            Implementations,
+            |probe| {
+                let flag = flag(probe, 0)?;
+                let waiter = probe.blocks("the wait", move || wait(flag, 0b01))?;
+                cancels_its_waiter(probe, |waiters| sceKernelCancelEventFlag(flag, 0b10, waiters))?;
+                probe.released("the wait", &waiter, sce_error(ABI.ECANCELED))?;
+                holds(probe, flag, 0b10)
+            },
+        ),
     ]
 };
 
-pub fn flag(probe: &Scene<'_>, bits: u64) -> Outcome<Handle> {
+pub fn flag(probe: &Probe, bits: u64) -> Outcome<Handle> {
     let create = |out: &mut _| {
         // SAFETY: the name is a C string.
         unsafe { sceKernelCreateEventFlag(out, NAME, FIFO_WITH_MANY_WAITERS, bits, 0) }
@@ -125,7 +164,7 @@ unsafe fn wait(flag: Handle, bits: u64) -> c_int {
 /// # Safety
 ///
 /// As for [`poll`].
-unsafe fn holds(probe: &Scene<'_>, flag: Handle, wanted: u64) -> Outcome {
+unsafe fn holds(probe: &Probe, flag: Handle, wanted: u64) -> Outcome {
     let mut bits = 0;
     // SAFETY: the caller's promise.
     unsafe { must!(probe, sceKernelPollEventFlag(flag, u64::MAX, ANY, &mut bits)) };

@@ -32,37 +32,56 @@ const ID: c_int = 42;
 const MISSING: c_int = sce_error(Abi::PS4.ENOENT);
 
 pub static SECTION: Section =
-    Section::new("025-equeue", "Event queues", "What is triggered is reported", CHECKS);
+    Section::new("025-equeue", "Event queues", "What is triggered is reported", CHECKS)
+        .on_workers();
 
 // SAFETY: the bodies own nothing, use only their own queues, and ask for at most four events.
 const CHECKS: &[Check] = unsafe {
     &[
-        check("untriggered-queue-times-out", &sceKernelWaitEqueue, Implementations, |probe| {
+        Check::new("untriggered-queue-times-out", &sceKernelWaitEqueue, Implementations, |probe| {
             is_quiet(probe, queue_with_event(probe)?)
         }),
-        check("event-has-its-id", &sceKernelGetEventId, Implementations, |probe| {
+        Check::new("event-has-its-id", &sceKernelGetEventId, Implementations, |probe| {
             probe.equal("the id", sceKernelGetEventId(&triggered(probe)?), ID as usize)
         }),
-        check("event-has-the-user-filter", &sceKernelGetEventFilter, Implementations, |probe| {
-            probe.equal("the filter", sceKernelGetEventFilter(&triggered(probe)?), EVFILT_USER)
-        }),
-        check("trigger-passes-its-data", &sceKernelTriggerUserEvent, Implementations, |probe| {
-            probe.equal("the data", sceKernelGetEventUserData(&triggered(probe)?), TOKEN)
-        }),
-        check("trigger-releases-a-waiter", &sceKernelTriggerUserEvent, Implementations, |probe| {
-            let queue = queue_with_event(probe)?;
-            let wait = move || sceKernelWaitEqueue(queue, &mut [[0; 4]; 4], 1, &mut 0, None);
-            let waiter = probe.blocks("the wait", wait)?;
-            must!(probe, sceKernelTriggerUserEvent(queue, ID, 0));
-            probe.released("the wait", &waiter, 0)
-        }),
-        check("level-event-is-reported-again", &sceKernelAddUserEvent, Implementations, |probe| {
-            let queue = queue_with_event(probe)?;
-            must!(probe, sceKernelTriggerUserEvent(queue, ID, 0));
-            collect(probe, queue, 1, 1)?;
-            collect(probe, queue, 1, 1).map(drop)
-        }),
-        check(
+        Check::new(
+            "event-has-the-user-filter",
+            &sceKernelGetEventFilter,
+            Implementations,
+            |probe| {
+                probe.equal("the filter", sceKernelGetEventFilter(&triggered(probe)?), EVFILT_USER)
+            },
+        ),
+        Check::new(
+            "trigger-passes-its-data",
+            &sceKernelTriggerUserEvent,
+            Implementations,
+            |probe| probe.equal("the data", sceKernelGetEventUserData(&triggered(probe)?), TOKEN),
+        ),
+        Check::new(
+            "trigger-releases-a-waiter",
+            &sceKernelTriggerUserEvent,
+            Implementations,
+            |probe| {
+                let queue = queue_with_event(probe)?;
+                let wait = move || sceKernelWaitEqueue(queue, &mut [[0; 4]; 4], 1, &mut 0, None);
+                let waiter = probe.blocks("the wait", wait)?;
+                must!(probe, sceKernelTriggerUserEvent(queue, ID, 0));
+                probe.released("the wait", &waiter, 0)
+            },
+        ),
+        Check::new(
+            "level-event-is-reported-again",
+            &sceKernelAddUserEvent,
+            Implementations,
+            |probe| {
+                let queue = queue_with_event(probe)?;
+                must!(probe, sceKernelTriggerUserEvent(queue, ID, 0));
+                collect(probe, queue, 1, 1)?;
+                collect(probe, queue, 1, 1).map(drop)
+            },
+        ),
+        Check::new(
             "edge-event-is-reported-once",
             &sceKernelAddUserEventEdge,
             Implementations,
@@ -72,20 +91,31 @@ const CHECKS: &[Check] = unsafe {
                 is_quiet(probe, queue)
             },
         ),
-        check("wait-keeps-what-does-not-fit", &sceKernelWaitEqueue, Implementations, |probe| {
-            let queue = queue_with_edges(probe, &[1, 2, 3])?;
-            let ([first, second, ..], [third, ..]) =
-                (collect(probe, queue, 2, 2)?, collect(probe, queue, 2, 1)?);
-            let mut ids = [first, second, third].map(|event| sceKernelGetEventId(&event));
-            ids.sort_unstable();
-            probe.equal("the ids", ids, [1, 2, 3])
-        }),
-        check("wait-needs-room-for-an-event", &sceKernelWaitEqueue, Implementations, |probe| {
-            let (queue, mut limit) = (queue(probe)?, MOMENT_IN_MICROSECONDS);
-            let status = sceKernelWaitEqueue(queue, &mut [[0; 4]; 4], 0, &mut 0, Some(&mut limit));
-            probe.status("a wait for no events", status, INVALID)
-        }),
-        check(
+        Check::new(
+            "wait-keeps-what-does-not-fit",
+            &sceKernelWaitEqueue,
+            Implementations,
+            |probe| {
+                let queue = queue_with_edges(probe, &[1, 2, 3])?;
+                let ([first, second, ..], [third, ..]) =
+                    (collect(probe, queue, 2, 2)?, collect(probe, queue, 2, 1)?);
+                let mut ids = [first, second, third].map(|event| sceKernelGetEventId(&event));
+                ids.sort_unstable();
+                probe.equal("the ids", ids, [1, 2, 3])
+            },
+        ),
+        Check::new(
+            "wait-needs-room-for-an-event",
+            &sceKernelWaitEqueue,
+            Implementations,
+            |probe| {
+                let (queue, mut limit) = (queue(probe)?, MOMENT_IN_MICROSECONDS);
+                let status =
+                    sceKernelWaitEqueue(queue, &mut [[0; 4]; 4], 0, &mut 0, Some(&mut limit));
+                probe.status("a wait for no events", status, INVALID)
+            },
+        ),
+        Check::new(
             "trigger-needs-an-added-event",
             &sceKernelTriggerUserEvent,
             Implementations,
@@ -94,12 +124,12 @@ const CHECKS: &[Check] = unsafe {
                 probe.status("triggering another id", status, MISSING)
             },
         ),
-        check("deleted-event-is-gone", &sceKernelDeleteUserEvent, Implementations, |probe| {
+        Check::new("deleted-event-is-gone", &sceKernelDeleteUserEvent, Implementations, |probe| {
             let queue = queue_with_event(probe)?;
             must!(probe, sceKernelDeleteUserEvent(queue, ID));
             probe.status("deleting it again", sceKernelDeleteUserEvent(queue, ID), MISSING)
         }),
-        check("timer-repeats", &sceKernelAddTimerEvent, Derived, |probe| {
+        Check::new("timer-repeats", &sceKernelAddTimerEvent, Derived, |probe| {
             let queue = queue(probe)?;
             must!(probe, sceKernelAddTimerEvent(queue, ID, MOMENT_IN_MICROSECONDS, TOKEN));
             probe.defer(move || sceKernelDeleteTimerEvent(queue, ID));
@@ -112,7 +142,7 @@ const CHECKS: &[Check] = unsafe {
             must!(probe, sceKernelDeleteTimerEvent(queue, ID));
             is_quiet(probe, queue)
         }),
-        check("deleted-queue-is-unknown", &sceKernelDeleteEqueue, Derived, |probe| {
+        Check::new("deleted-queue-is-unknown", &sceKernelDeleteEqueue, Derived, |probe| {
             let mut queue = 0;
             must!(probe, sceKernelCreateEqueue(&mut queue, NAME));
             must!(probe, sceKernelDeleteEqueue(queue));
@@ -121,13 +151,13 @@ const CHECKS: &[Check] = unsafe {
     ]
 };
 
-fn queue(probe: &Scene<'_>) -> Outcome<Handle> {
+fn queue(probe: &Probe) -> Outcome<Handle> {
     // SAFETY: the name is a C string.
     object(probe, |out| unsafe { sceKernelCreateEqueue(out, NAME) }, &sceKernelDeleteEqueue)
 }
 
 /// A queue with the level-triggered user event [`ID`].
-fn queue_with_event(probe: &Scene<'_>) -> Outcome<Handle> {
+fn queue_with_event(probe: &Probe) -> Outcome<Handle> {
     let queue = queue(probe)?;
     // SAFETY: the queue is the check's own.
     unsafe { must!(probe, sceKernelAddUserEvent(queue, ID)) };
@@ -135,7 +165,7 @@ fn queue_with_event(probe: &Scene<'_>) -> Outcome<Handle> {
 }
 
 /// A queue on which an edge-triggered event has been added and triggered for each id.
-fn queue_with_edges(probe: &Scene<'_>, ids: &[c_int]) -> Outcome<Handle> {
+fn queue_with_edges(probe: &Probe, ids: &[c_int]) -> Outcome<Handle> {
     let queue = queue(probe)?;
     for &id in ids {
         // SAFETY: the queue is the check's own.
@@ -148,7 +178,7 @@ fn queue_with_edges(probe: &Scene<'_>, ids: &[c_int]) -> Outcome<Handle> {
 }
 
 /// The event that reports a trigger of [`ID`] with [`TOKEN`].
-fn triggered(probe: &Scene<'_>) -> Outcome<Event> {
+fn triggered(probe: &Probe) -> Outcome<Event> {
     let queue = queue_with_event(probe)?;
     // SAFETY: the queue is the check's own.
     unsafe {
@@ -162,13 +192,8 @@ fn triggered(probe: &Scene<'_>) -> Outcome<Event> {
 /// # Safety
 ///
 /// The queue is the check's own, and `most` is at most 4.
-unsafe fn collect(
-    probe: &Scene<'_>,
-    queue: Handle,
-    most: c_int,
-    wanted: c_int,
-) -> Outcome<[Event; 4]> {
-    let (mut events, mut count, mut limit) = ([[0; 4]; 4], -1, SOON.as_micros() as u32);
+unsafe fn collect(probe: &Probe, queue: Handle, most: c_int, wanted: c_int) -> Outcome<[Event; 4]> {
+    let (mut events, mut count, mut limit) = ([[0; 4]; 4], -1, AGES.as_micros() as u32);
     // SAFETY: the caller's promise.
     unsafe {
         must!(probe, sceKernelWaitEqueue(queue, &mut events, most, &mut count, Some(&mut limit)));
@@ -179,7 +204,7 @@ unsafe fn collect(
 /// # Safety
 ///
 /// The queue is the check's own.
-unsafe fn is_quiet(probe: &Scene<'_>, queue: Handle) -> Outcome {
+unsafe fn is_quiet(probe: &Probe, queue: Handle) -> Outcome {
     // SAFETY: the caller's promise.
     runs_out(probe, |limit| unsafe {
         sceKernelWaitEqueue(queue, &mut [[0; 4]; 4], 1, &mut 0, Some(limit))

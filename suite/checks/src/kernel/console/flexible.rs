@@ -41,21 +41,22 @@ const FLEXIBLE: u8 = 1;
 pub const DIRECT: u8 = 2;
 
 pub static SECTION: Section =
-    Section::new("022-flexible", "Flexible memory", "Pages come out of a budget", CHECKS);
+    Section::new("022-flexible", "Flexible memory", "Pages come out of a budget", CHECKS)
+        .on_workers();
 
 // SAFETY: the bodies own nothing, and touch and replace only pages that they mapped.
 const CHECKS: &[Check] = unsafe {
     &[
-        check("pages-are-zeroed", &sceKernelMapFlexibleMemory, Derived, |probe| {
+        Check::new("pages-are-zeroed", &sceKernelMapFlexibleMemory, Derived, |probe| {
             is_zeroed(probe, pages(probe, 2)?, 2 * PAGE)
         }),
-        check(
+        Check::new(
             "pages-keep-what-is-written",
             &sceKernelMapFlexibleMemory,
             Implementations,
             |probe| keeps_writes(probe, pages(probe, 4)?, 4 * PAGE),
         ),
-        check(
+        Check::new(
             "mapping-refuses-part-of-a-page",
             &sceKernelMapFlexibleMemory,
             Implementations,
@@ -64,7 +65,7 @@ const CHECKS: &[Check] = unsafe {
                 probe.status("a length of 4 KiB", status, INVALID)
             },
         ),
-        check(
+        Check::new(
             "budget-follows-the-mappings",
             &sceKernelAvailableFlexibleMemorySize,
             Implementations,
@@ -84,13 +85,18 @@ const CHECKS: &[Check] = unsafe {
                 probe.within("the bytes given back", after.saturating_sub(during), LENGTH / 2..)
             },
         ),
-        check("protecting-covers-just-its-pages", &sceKernelMprotect, Implementations, |probe| {
-            let middle = pages(probe, 3)? + PAGE;
-            must!(probe, sceKernelMprotect(middle, PAGE, ABI.PROT_NONE));
-            is_a_hole(probe, middle)
-        })
+        Check::new(
+            "protecting-covers-just-its-pages",
+            &sceKernelMprotect,
+            Implementations,
+            |probe| {
+                let middle = pages(probe, 3)? + PAGE;
+                must!(probe, sceKernelMprotect(middle, PAGE, ABI.PROT_NONE));
+                is_a_hole(probe, middle)
+            },
+        )
         .needs_guard(),
-        check(
+        Check::new(
             "reservation-takes-a-fixed-mapping",
             &sceKernelReserveVirtualRange,
             Implementations,
@@ -106,15 +112,15 @@ const CHECKS: &[Check] = unsafe {
                 keeps_writes(probe, placed, PAGE)
             },
         ),
-        check("query-describes-a-mapping", &sceKernelVirtualQuery, Implementations, |probe| {
+        Check::new("query-describes-a-mapping", &sceKernelVirtualQuery, Implementations, |probe| {
             let region = described(probe, pages(probe, 2)? + PAGE + 5, FLEXIBLE)?;
             probe.equal("the protection", region.protection, read_write())
         }),
-        check("query-refuses-an-unmapped-address", &sceKernelVirtualQuery, Assumed, |probe| {
+        Check::new("query-refuses-an-unmapped-address", &sceKernelVirtualQuery, Assumed, |probe| {
             let status = sceKernelVirtualQuery(0, 0, &mut Region::default(), size_of::<Region>());
             probe.status("asking about address 0", status, sce_error(ABI.EACCES))
         }),
-        check(
+        Check::new(
             "query-sees-a-change-of-protection",
             &sceKernelQueryMemoryProtection,
             Implementations,
@@ -132,7 +138,7 @@ const CHECKS: &[Check] = unsafe {
     ]
 };
 
-fn pages(probe: &Scene<'_>, count: usize) -> Outcome<usize> {
+fn pages(probe: &Probe, count: usize) -> Outcome<usize> {
     let length = count * PAGE;
     // SAFETY: a mapping at no fixed address disturbs nothing.
     mapped(probe, length, |at| unsafe { sceKernelMapFlexibleMemory(at, length, read_write(), 0) })
@@ -140,7 +146,7 @@ fn pages(probe: &Scene<'_>, count: usize) -> Outcome<usize> {
 
 /// The address that a call maps, which is unmapped when the check ends.
 pub fn mapped(
-    probe: &Scene<'_>,
+    probe: &Probe,
     length: usize,
     map: impl FnOnce(&mut usize) -> c_int,
 ) -> Outcome<usize> {
@@ -152,7 +158,7 @@ pub fn mapped(
     Ok(start)
 }
 
-fn available(probe: &Scene<'_>) -> Outcome<usize> {
+fn available(probe: &Probe) -> Outcome<usize> {
     let mut size = 0;
     // SAFETY: it writes only `size`.
     unsafe { must!(probe, sceKernelAvailableFlexibleMemorySize(&mut size)) };
@@ -160,7 +166,7 @@ fn available(probe: &Scene<'_>) -> Outcome<usize> {
 }
 
 /// The region around an address, which must be of this kind.
-pub fn described(probe: &Scene<'_>, address: usize, kind: u8) -> Outcome<Region> {
+pub fn described(probe: &Probe, address: usize, kind: u8) -> Outcome<Region> {
     let mut region = Region::default();
     // SAFETY: it writes only `region`.
     unsafe { must!(probe, sceKernelVirtualQuery(address, 0, &mut region, size_of::<Region>())) };

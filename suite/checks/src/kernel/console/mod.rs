@@ -24,7 +24,7 @@ const INVALID: c_int = sce_error(Abi::PS4.EINVAL);
 
 /// A kernel object that is deleted when the check ends.
 fn object(
-    probe: &Scene<'_>,
+    probe: &Probe,
     create: impl FnOnce(&mut Handle) -> c_int,
     delete: &'static Function<unsafe extern "C" fn(Handle) -> c_int>,
 ) -> Outcome<Handle> {
@@ -36,13 +36,13 @@ fn object(
 }
 
 /// The call, given a timeout of a [`MOMENT`], must last that long and say that it ran out.
-fn runs_out(probe: &Scene<'_>, wait: impl FnOnce(&mut u32) -> c_int) -> Outcome {
+fn runs_out(probe: &Probe, wait: impl FnOnce(&mut u32) -> c_int) -> Outcome {
     let status = probe.takes_a_moment("the wait", || wait(&mut { MOMENT_IN_MICROSECONDS }))?;
     probe.status("the wait", status, sce_error(ABI.ETIMEDOUT))
 }
 
 /// Cancels until that has found the one waiter, whenever its wait began.
-fn cancels_its_waiter(probe: &Scene<'_>, cancel: impl Fn(&mut c_int) -> c_int) -> Outcome {
+fn cancels_its_waiter(probe: &Probe, cancel: impl Fn(&mut c_int) -> c_int) -> Outcome {
     let (mut status, mut waiters) = (0, -1);
     probe.eventually("a cancellation has found the waiter", || {
         status = cancel(&mut waiters);

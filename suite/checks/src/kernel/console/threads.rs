@@ -35,36 +35,42 @@ pub static SECTION: Section = Section::new(
     "Threads under their sce names",
     "The same objects, with other timeouts and errors",
     CHECKS,
-);
+)
+.on_workers();
 
 // SAFETY: the bodies own nothing, and every object is lasting.
 const CHECKS: &[Check] = unsafe {
     &[
-        check("join-gives-the-return-value", &scePthreadJoin, Implementations, |probe| {
-            let ((entry, argument), mut thread, mut value) = (as_entry(|| TOKEN), 0, 0);
+        Check::new("join-gives-the-return-value", &scePthreadJoin, Implementations, |probe| {
+            let ((entry, argument), mut thread, mut value) = (as_entry(probe, || TOKEN), 0, 0);
             must!(probe, scePthreadCreate(&mut thread, None, entry, argument, NAME));
             must!(probe, scePthreadJoin(thread, &mut value));
             probe.equal("the value", value, TOKEN)
         }),
-        check("trylock-returns-the-code", &scePthreadMutexTrylock, Implementations, |probe| {
+        Check::new("trylock-returns-the-code", &scePthreadMutexTrylock, Implementations, |probe| {
             let mutex = mutex(probe)?;
             must!(probe, scePthreadMutexLock(mutex));
             held_until(probe, mutex, (&scePthreadMutexTrylock, BUSY), &scePthreadMutexUnlock)
         }),
-        check("default-mutex-refuses-a-relock", &scePthreadMutexLock, Derived, |probe| {
+        Check::new("default-mutex-refuses-a-relock", &scePthreadMutexLock, Derived, |probe| {
             holding(probe, |mutex| {
                 probe.status("the second lock", scePthreadMutexLock(mutex), sce_error(ABI.EDEADLK))
             })
         }),
-        check("spare-unlock-returns-the-code", &scePthreadMutexUnlock, Derived, |probe| {
+        Check::new("spare-unlock-returns-the-code", &scePthreadMutexUnlock, Derived, |probe| {
             probe.status("the unlock", scePthreadMutexUnlock(mutex(probe)?), sce_error(ABI.EPERM))
         }),
-        check("unknown-type-returns-the-code", &scePthreadMutexattrSettype, Derived, |probe| {
-            let attributes =
-                initialised(probe, &scePthreadMutexattrInit, &scePthreadMutexattrDestroy)?;
-            probe.status("type 99", scePthreadMutexattrSettype(attributes, 99), INVALID)
-        }),
-        check("timed-lock-takes-microseconds", &scePthreadMutexTimedlock, Assumed, |probe| {
+        Check::new(
+            "unknown-type-returns-the-code",
+            &scePthreadMutexattrSettype,
+            Derived,
+            |probe| {
+                let attributes =
+                    initialised(probe, &scePthreadMutexattrInit, &scePthreadMutexattrDestroy)?;
+                probe.status("type 99", scePthreadMutexattrSettype(attributes, 99), INVALID)
+            },
+        ),
+        Check::new("timed-lock-takes-microseconds", &scePthreadMutexTimedlock, Assumed, |probe| {
             holding(probe, |mutex| {
                 runs_out(probe, |&mut limit| {
                     probe
@@ -73,7 +79,7 @@ const CHECKS: &[Check] = unsafe {
                 })
             })
         }),
-        check(
+        Check::new(
             "timed-wait-takes-microseconds",
             &scePthreadCondTimedwait,
             Implementations,
@@ -86,21 +92,26 @@ const CHECKS: &[Check] = unsafe {
                 })
             },
         ),
-        check("write-try-returns-the-code", &scePthreadRwlockTrywrlock, Implementations, |probe| {
-            let lock = named(probe, &scePthreadRwlockInit, &scePthreadRwlockDestroy)?;
-            must!(probe, scePthreadRwlockTryrdlock(lock));
-            held_until(probe, lock, (&scePthreadRwlockTrywrlock, BUSY), &scePthreadRwlockUnlock)
-        }),
+        Check::new(
+            "write-try-returns-the-code",
+            &scePthreadRwlockTrywrlock,
+            Implementations,
+            |probe| {
+                let lock = named(probe, &scePthreadRwlockInit, &scePthreadRwlockDestroy)?;
+                must!(probe, scePthreadRwlockTryrdlock(lock));
+                held_until(probe, lock, (&scePthreadRwlockTrywrlock, BUSY), &scePthreadRwlockUnlock)
+            },
+        ),
     ]
 };
 
 /// An object with the default attributes, which is destroyed when the check ends.
 fn named(
-    probe: &Scene<'_>,
+    probe: &Probe,
     init: &Function<unsafe extern "C" fn(&Opaque, usize, *const c_char) -> c_int>,
     destroy: &'static Method,
 ) -> Outcome<&'static Opaque> {
-    let object = opaque();
+    let object = probe.opaque();
     // SAFETY: the object is lasting, and the name is a C string.
     unsafe {
         probe.completes(init.subject().name(), || init(object, 0, NAME))?;
@@ -109,10 +120,10 @@ fn named(
     Ok(object)
 }
 
-fn mutex(probe: &Scene<'_>) -> Outcome<&'static Opaque> {
+fn mutex(probe: &Probe) -> Outcome<&'static Opaque> {
     named(probe, &scePthreadMutexInit, &scePthreadMutexDestroy)
 }
 
-fn holding(probe: &Scene<'_>, body: impl FnOnce(&'static Opaque) -> Outcome) -> Outcome {
+fn holding(probe: &Probe, body: impl FnOnce(&'static Opaque) -> Outcome) -> Outcome {
     while_held(probe, mutex(probe)?, &scePthreadMutexLock, &scePthreadMutexUnlock, body)
 }

@@ -9,11 +9,11 @@ pub type Method = Function<unsafe extern "C" fn(&Opaque) -> c_int>;
 
 /// An object that is destroyed when the check ends.
 pub fn initialised(
-    probe: &Scene<'_>,
+    probe: &Probe,
     init: &'static Method,
     destroy: &'static Method,
 ) -> Outcome<&'static Opaque> {
-    let object = opaque();
+    let object = probe.opaque();
     // SAFETY: the object is lasting, and roomy enough for any of them.
     unsafe {
         probe.completes(init.subject().name(), || init(object))?;
@@ -24,7 +24,7 @@ pub fn initialised(
 
 /// The getter must give back each value that the setter was given.
 pub fn keeps<T: Observed + Copy + From<u8>>(
-    probe: &Scene<'_>,
+    probe: &Probe,
     attributes: &Opaque,
     set: &Function<unsafe extern "C" fn(&Opaque, T) -> c_int>,
     get: &Function<unsafe extern "C" fn(&Opaque, &mut T) -> c_int>,
@@ -43,7 +43,7 @@ pub fn keeps<T: Observed + Copy + From<u8>>(
 
 /// Runs `body` between a lock and an unlock.
 pub fn while_held(
-    probe: &Scene<'_>,
+    probe: &Probe,
     lock: &'static Opaque,
     take: &Method,
     unlock: &Method,
@@ -64,7 +64,7 @@ fn undone(status: c_int, unlock: impl FnOnce() -> c_int) -> c_int {
 
 /// The status of another thread's attempt to take a lock, which it gives back at once.
 pub fn tried_elsewhere(
-    probe: &Scene<'_>,
+    probe: &Probe,
     lock: &'static Opaque,
     attempt: &'static Method,
     unlock: &'static Method,
@@ -75,7 +75,7 @@ pub fn tried_elsewhere(
 
 /// Another thread's attempt must get the `busy` status until this one has unlocked, and 0 then.
 pub fn held_until(
-    probe: &Scene<'_>,
+    probe: &Probe,
     lock: &'static Opaque,
     (attempt, busy): (&'static Method, c_int),
     unlock: &'static Method,
@@ -90,7 +90,7 @@ pub fn held_until(
 
 /// Another thread's call to `take` must block until this one has unlocked.
 pub fn waits_for_unlock(
-    probe: &Scene<'_>,
+    probe: &Probe,
     lock: &'static Opaque,
     take: &'static Method,
     unlock: &'static Method,
@@ -110,12 +110,12 @@ pub fn waits_for_unlock(
 ///
 /// Both calls keep the contract of [`Check::new`].
 pub unsafe fn excludes(
-    probe: &Scene<'_>,
+    probe: &Probe,
     lock: impl Fn() -> c_int + Copy + Send + 'static,
     unlock: impl Fn() -> c_int + Copy + Send + 'static,
 ) -> Outcome {
     const ROUNDS: usize = 500;
-    let total = counter();
+    let total = probe.counter();
     let add = move || {
         for _ in 0..ROUNDS {
             lock();
@@ -131,6 +131,6 @@ pub unsafe fn excludes(
     probe.completes("the unlock", unlock)?;
     let rival = rival?;
     add();
-    rival.returns_within(SOON)?;
+    rival.returns_within(PATIENCE)?;
     probe.equal("no update was lost", total.load(SeqCst) == 2 * ROUNDS, true)
 }

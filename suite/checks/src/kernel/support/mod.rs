@@ -1,9 +1,7 @@
 //! What the kernel's sections share.
 
-mod expect;
 mod locks;
 mod objects;
-mod scene;
 
 pub use core::ffi::{CStr, c_char, c_int, c_long, c_uint};
 pub use core::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -11,19 +9,21 @@ pub use core::time::Duration;
 
 pub use faultpad_core::Provenance::{Assumed, Derived, Implementations, Spec};
 pub use faultpad_core::abi::{Abi, LARGEST_PAGE_SIZE};
-pub use faultpad_core::{ABI, Check, Outcome, Section, functions, peek, poke};
+pub use faultpad_core::{
+    ABI, Check, MOMENT, Opaque, Outcome, PATIENCE, Probe, Section, functions, must, or_errno, peek,
+    poke, sce_error,
+};
 
-pub use crate::shown::sce_error;
-pub(crate) use expect::must;
-pub use expect::{MOMENT, MOMENT_IN_MICROSECONDS, SOON, or_errno};
 pub use locks::{
     Method, excludes, held_until, initialised, keeps, tried_elsewhere, waits_for_unlock, while_held,
 };
-pub use objects::{
-    Opaque, Timespec, address_of, counter, faults, field_in, lasting, lasting_copy, opaque,
-    stack_address,
-};
-pub use scene::{Scene, check};
+pub use objects::{Timespec, address_of, faults, stack_address};
+
+pub const MOMENT_IN_MICROSECONDS: u32 = MOMENT.as_micros() as u32;
+
+/// A timeout for the platform that is not meant to run out, even if the run is paused. The harness's
+/// own deadlines catch a call that hangs.
+pub const AGES: Duration = Duration::from_secs(2000);
 
 /// Far above any limit on open files.
 pub const NO_DESCRIPTOR: c_int = 0x3FFF_FFFF;

@@ -7,7 +7,6 @@ use faultpad_core::Provenance::Spec;
 use faultpad_core::{ABI, Check, Probe};
 
 use super::Parsed;
-use crate::runtime::buffers::Expectations;
 use crate::runtime::functions::*;
 
 fn signed<'a>(probe: &'a Probe, text: &'a CStr, base: c_int) -> Parsed<'a, i64> {

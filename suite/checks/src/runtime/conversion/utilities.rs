@@ -5,7 +5,7 @@ use core::array;
 use faultpad_core::Check;
 use faultpad_core::Provenance::Spec;
 
-use crate::runtime::buffers::{Expectations, buffer};
+use crate::runtime::buffers::buffer;
 use crate::runtime::functions::*;
 
 const SEED: u64 = 0xABCD_1234_330E;

@@ -5,9 +5,9 @@ use core::ptr::null_mut;
 use faultpad_core::Check;
 use faultpad_core::Provenance::{Derived, Spec};
 
-use crate::runtime::buffers::{Edge, Expectations, UNTOUCHED, buffer, string};
+use crate::runtime::buffers::{Edge, UNTOUCHED, buffer, string};
 use crate::runtime::functions::*;
-use crate::shown::Bytes;
+use faultpad_core::Bytes;
 
 /// Fails unless `snprintf` gives this text and its length.
 macro_rules! prints {

@@ -3,7 +3,7 @@
 use faultpad_core::Check;
 use faultpad_core::Provenance::Spec;
 
-use crate::runtime::buffers::{Expectations, buffer};
+use crate::runtime::buffers::buffer;
 use crate::runtime::functions::*;
 
 const EOF: i32 = -1;

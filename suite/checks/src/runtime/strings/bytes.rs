@@ -5,7 +5,7 @@ use core::array;
 use faultpad_core::Check;
 use faultpad_core::Provenance::{Derived, Spec};
 
-use crate::runtime::buffers::{Edge, Expectations, UNTOUCHED, buffer, offset, pattern};
+use crate::runtime::buffers::{Edge, UNTOUCHED, buffer, offset, pattern};
 use crate::runtime::functions::*;
 
 /// On each side of the widths that vector code works in.

@@ -3,7 +3,7 @@
 use faultpad_core::Provenance::{Derived, Spec};
 use faultpad_core::{ABI, Check};
 
-use crate::runtime::buffers::{Edge, Expectations, buffer, offset, string};
+use crate::runtime::buffers::{Edge, buffer, offset, string};
 use crate::runtime::functions::*;
 
 // SAFETY: every result fits its buffer, and an `Edge` that is not dropped only leaks.

@@ -6,9 +6,9 @@ use core::ptr::null_mut;
 use faultpad_core::Check;
 use faultpad_core::Provenance::{Derived, Spec};
 
-use crate::runtime::buffers::{Expectations, offset, string};
+use crate::runtime::buffers::{offset, string};
 use crate::runtime::functions::*;
-use crate::shown::Bytes;
+use faultpad_core::Bytes;
 
 fn first(text: &CStr, byte: impl Into<c_int>) -> Option<usize> {
     // SAFETY: it is a C string.

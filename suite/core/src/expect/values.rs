@@ -1,4 +1,4 @@
-//! Expectations that report both what was wanted and what was seen.
+//! Expectations about values, and how a value is compared and shown.
 
 use core::ffi::CStr;
 use core::fmt::{self, Debug, Display};
@@ -31,6 +31,17 @@ impl Probe {
         T: Observed + PartialOrd,
     {
         self.expect(wanted.contains(&seen), what, format_args!("{wanted:?}"), &seen)
+    }
+
+    /// Fails unless a buffer holds exactly these bytes. Of a long one it shows the first wrong byte.
+    pub fn holds(&self, what: impl Display, seen: &[u8], wanted: &[u8]) -> Outcome {
+        const SHOWN: usize = 64;
+        match seen.iter().zip(wanted).position(|(seen, wanted)| seen != wanted) {
+            Some(at) if wanted.len() > SHOWN => {
+                self.equal(format_args!("{what}, byte {at}"), seen[at], wanted[at])
+            }
+            _ => self.equal(what, Bytes(seen), Bytes(wanted)),
+        }
     }
 
     /// Fails unless a condition holds, which `wanted` puts in words.
@@ -118,6 +129,17 @@ impl Observed for bool {
     }
 }
 
+/// Bytes that are shown as a string.
+#[derive(PartialEq)]
+pub struct Bytes<'a>(pub &'a [u8]);
+
+impl Debug for Bytes<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "\"{}\"", self.0.escape_ascii())
+    }
+}
+
+impl Observed for Bytes<'_> {}
 impl Observed for () {}
 impl Observed for char {}
 impl Observed for str {}
