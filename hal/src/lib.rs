@@ -15,6 +15,7 @@
 
 mod fault;
 pub mod jump;
+mod memory_functions;
 mod pad;
 mod platform;
 mod probe;

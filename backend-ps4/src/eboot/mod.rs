@@ -18,10 +18,7 @@ use crate::libkernel::{THREAD_SELF, functions};
 use crate::{Ps4, action, output, thread};
 pub use options::{Arguments, Words};
 
-crate::builtins!(
-    ".globl memcpy, memmove, memset, memcmp, bcmp, strlen, rust_eh_personality",
-    ".hidden memcpy, memmove, memset, memcmp, bcmp, strlen, rust_eh_personality",
-);
+crate::builtins!();
 
 functions! {
     OPEN = "sceKernelOpen": unsafe extern "C" fn(*const c_char, c_int, c_int) -> c_int;

@@ -10,4 +10,4 @@ fn trap(_: &core::panic::PanicInfo<'_>) -> ! {
 
 // Local to the library's one object. A global `memcpy` would stand in for the platform's in a probe
 // that means to test it.
-faultpad_ps4::builtins!();
+faultpad_ps4::builtins!(local);

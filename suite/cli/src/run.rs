@@ -29,6 +29,9 @@ impl Command {
 
 cfg_if::cfg_if! {
     if #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))] {
+        // The C library is under test, so no expected value and no report may depend on it.
+        faultpad_harness::hal::memory_functions!();
+
         fn run_here(options: &Options) -> anyhow::Result<ExitCode> {
             Ok(faultpad_harness::run_with(&faultpad_checks::SUITE, options, None))
         }

@@ -139,11 +139,22 @@ impl Debug for Bytes<'_> {
     }
 }
 
-impl Observed for Bytes<'_> {}
+/// Text is compared byte by byte, since `==` calls `memcmp`, which may be the function under test.
+macro_rules! observed_text {
+    ($($text:ty: $bytes:expr),*) => {$(
+        impl Observed for $text {
+            fn same_as(&self, wanted: &Self) -> bool {
+                let bytes: fn(&Self) -> &[u8] = $bytes;
+                bytes(self).same_as(bytes(wanted))
+            }
+        }
+    )*};
+}
+
+observed_text!(Bytes<'_>: |bytes| bytes.0, str: str::as_bytes, CStr: CStr::to_bytes);
+
 impl Observed for () {}
 impl Observed for char {}
-impl Observed for str {}
-impl Observed for CStr {}
 impl Observed for core::cmp::Ordering {}
 impl Observed for core::time::Duration {}
 impl Observed for faultpad::Signal {}
