@@ -7,12 +7,16 @@ cfg_if::cfg_if! {
     if #[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))] {
         #[macro_use]
         mod boundary;
+        #[macro_use]
+        mod wrapping;
         mod bindings;
         mod catalogue;
         mod clib;
         mod errno;
         mod image;
+        mod interruptions;
         mod kernel;
+        mod kyty;
         mod launch;
         mod monitor;
         mod plants;

@@ -2,23 +2,10 @@
 //! outside, so the stand-in itself has no switch in it.
 
 use std::os::fd::IntoRawFd;
-use std::sync::OnceLock;
 
 use crate::boundary::{Export, Functions, Ptr, call};
 use crate::errno::{self, EAGAIN, EBUSY, EINVAL, ENOTEMPTY, Errno, convention};
-
-static HONEST: OnceLock<Functions> = OnceLock::new();
-
-fn honest(name: &str) -> usize {
-    HONEST.wait()[name]
-}
-
-/// Calls an honest function with integer arguments, and gives its `int` result.
-macro_rules! honest {
-    ($name:ident($($argument:expr),*)) => {
-        call(honest(stringify!($name)), [$($argument),*]) as i32
-    };
-}
+use crate::wrapping::honest;
 
 /// Lists each plant's name, and the `exports!` that it puts in place of honest ones.
 macro_rules! plants {
@@ -34,7 +21,6 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 
 /// Puts a bug in.
 pub fn apply(plant: &str, functions: &mut Functions) {
-    HONEST.get_or_init(|| functions.clone());
     functions.extend(all().into_iter().filter(|(name, _)| *name == plant).flat_map(|(_, it)| it));
 }
 

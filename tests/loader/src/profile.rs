@@ -17,6 +17,8 @@ pub enum Profile {
     /// shadPS4 v0.18.0: the handler gets (signal, context), and its edits are ignored
     #[value(name = "shadps4-0.18")]
     Shad018,
+    /// Kyty: few functions, no signals, and the load address in each unbound import
+    Kyty,
     /// Signal calls return 0 and do nothing
     StubSignals,
     /// Signal calls do not resolve
@@ -40,6 +42,11 @@ impl Profile {
     /// The process's profile.
     pub fn current() -> Self {
         *SELECTED.get().expect("a profile is selected first")
+    }
+
+    /// Whether the process models a console, and no emulator.
+    pub fn is_console() -> bool {
+        !Self::emulated() && Self::current() != Self::Kyty
     }
 
     /// Whether the process models either version of shadPS4.

@@ -81,7 +81,7 @@ impl<'a> Image<'a> {
         for segment in &self.layout.loadable {
             let (start, stored) = (base + segment.address, segment.bytes.len());
             copy(start, segment.bytes.as_ptr() as usize, stored);
-            if !Profile::emulated() {
+            if Profile::is_console() {
                 host!(memset((start + stored) as _, STALE_BYTE, segment.size - stored));
             }
         }
@@ -127,8 +127,14 @@ impl<'a> Image<'a> {
             elf::R_X86_64_JUMP_SLOT => target()?.or(Some(PLACEHOLDER + index)),
             _ => bail!("relocation type {kind} is not supported"),
         };
-        if let Some(value) = value {
-            Ptr::at(base + offset).write(value);
+        let slot = Ptr::<usize>::at(base + offset);
+        match value {
+            Some(value) => slot.write(value),
+            // Kyty relocates what the file holds there, which is 0.
+            None if Profile::current() == Profile::Kyty => {
+                slot.write(base.wrapping_add(slot.read()))
+            }
+            None => {}
         }
         Ok(())
     }

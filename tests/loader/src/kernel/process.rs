@@ -19,6 +19,7 @@ pub fn exports() -> Vec<Export> {
         // The most urgent priority has the lowest number.
         |policy| require(matches!(policy, 1..=3), EINVAL).map(|()| 256) => posix sched_get_priority_max;
         |policy| require(matches!(policy, 1..=3), EINVAL).map(|()| 767) => posix sched_get_priority_min;
+        notify => sce sceKernelSendNotificationRequest;
         exit => plain _exit;
         load_exec => sce sceSystemServiceLoadExec;
     }
@@ -77,6 +78,14 @@ fn exit() {
 fn load_exec(path: Ptr<u8>) -> Result {
     require(path.copy_in_string(1024)? == b"exit", ENOENT)?;
     syscall!(SYS_exit_group, 0).map(drop)
+}
+
+/// Prints the message on standard error, in place of the screen.
+fn notify(_device: i32, request: Ptr<u8>, size: usize) -> Result {
+    require(size == 0xC30, EINVAL)?;
+    let message = request.nth(0x2D).copy_in_string(1024)?;
+    eprintln!("notification: {}", String::from_utf8_lossy(&message));
+    Ok(())
 }
 
 /// Asks for one thread of the platform's own to fault.

@@ -15,8 +15,8 @@ use crate::errno::{EAGAIN, EINVAL, EISDIR, ELOOP, ENOENT, EPERM, EROFS, EXDEV, R
 
 const PATH_MAX: usize = 1024;
 
-/// The descriptors of `/app0` and `/data`.
-static ROOTS: OnceLock<[i32; 2]> = OnceLock::new();
+/// The path and the descriptor of each mount.
+static ROOTS: OnceLock<Vec<(&str, i32)>> = OnceLock::new();
 
 pub fn exports() -> Vec<Export> {
     exports! {
@@ -36,8 +36,9 @@ pub fn exports() -> Vec<Export> {
     }
 }
 
-/// Mounts the eboot's folder as `/app0`, and `data` or a temporary folder as `/data`.
-pub fn mount(eboot: &Path, data: Option<&Path>) -> anyhow::Result<()> {
+/// Mounts the eboot's folder as `/app0`, `data` or a temporary folder as `/data`, and `download`
+/// as `/download0`.
+pub fn mount(eboot: &Path, data: Option<&Path>, download: Option<&Path>) -> anyhow::Result<()> {
     let root = |folder: &Path| {
         let opened = File::open(folder.join("."))
             .with_context(|| format!("cannot mount {}", folder.display()))?;
@@ -47,7 +48,11 @@ pub fn mount(eboot: &Path, data: Option<&Path>) -> anyhow::Result<()> {
         Some(folder) => folder.to_owned(),
         None => temporary_folder().context("cannot make a temporary folder for /data")?,
     };
-    let roots = [root(eboot.parent().unwrap_or(eboot))?, root(&data)?];
+    let mut roots =
+        vec![("/app0", root(eboot.parent().unwrap_or(eboot))?), ("/data", root(&data)?)];
+    if let Some(folder) = download {
+        roots.push(("/download0", root(folder)?));
+    }
     ROOTS.get_or_init(|| roots);
     Ok(())
 }
@@ -78,12 +83,11 @@ struct Place {
 impl Place {
     fn of(path: Ptr<u8>) -> Result<Self> {
         let path = path.copy_in_string(PATH_MAX)?;
-        let [app, data] = *ROOTS.get().ok_or(ENOENT)?;
-        let (root, writable, rest) = match path.split_at_checked(5) {
-            Some((b"/app0", rest)) => (app, false, rest),
-            Some((b"/data", rest)) => (data, true, rest),
-            _ => return Err(ENOENT),
+        let within = |&(mount, root): &(&str, i32)| {
+            Some((root, mount != "/app0", path.strip_prefix(mount.as_bytes())?))
         };
+        let (root, writable, rest) =
+            ROOTS.get().and_then(|it| it.iter().find_map(within)).ok_or(ENOENT)?;
         require(matches!(rest, [] | [b'/', ..]), ENOENT)?;
         Ok(Self { root, writable, relative: [b".", rest].concat() })
     }
