@@ -11,6 +11,7 @@
 //! ```
 
 use object::elf::DT_PLTGOT;
+use sha1::{Digest, Sha1};
 
 use crate::error::Error;
 use crate::format::PAGE;
@@ -23,6 +24,8 @@ pub const INTERPRETER: &[u8] = b"/libexec/ld-elf.so.1\0";
 pub const EMPTY_FUNCTION: u64 = 0x20;
 /// `xor eax, eax; ret`
 pub const EMPTY_FUNCTION_CODE: [u8; 3] = [0x31, 0xC0, 0xC3];
+/// The address of eight bytes that differ between any two programs.
+pub const BUILD_ID: u64 = 0x28;
 const PREAMBLE_SIZE: u64 = 0x30;
 
 /// A console takes no larger segment, and the small code model reaches no further.
@@ -110,10 +113,13 @@ impl Image {
         let data_start = (PREAMBLE_SIZE + boundary - start).next_multiple_of(PAGE);
         let slide = |address| address + data_start - boundary;
         let mut stored = preamble(slide(stored_end));
+        let mut digest = Sha1::new();
         for segment in &input.segments {
             stored[slide(segment.start) as usize..][..segment.contents.len()]
                 .copy_from_slice(segment.contents);
+            digest.update(segment.contents);
         }
+        stored[BUILD_ID as usize..][..8].copy_from_slice(&digest.finalize()[..8]);
         let shift = data_start.cast_signed() - boundary.cast_signed();
         Ok(Self {
             stored,

@@ -10,11 +10,8 @@ use object::elf::{
 
 use crate::error::Error;
 use crate::exports::Import;
-use crate::image::Image;
+use crate::image::{BUILD_ID, Image};
 use crate::input::Input;
-
-/// An undefined symbol of this name gets the address of the program's own process parameters.
-const PARAMETERS_SYMBOL: &str = "__ps4_process_parameters";
 
 /// A word that the loader fills in.
 pub struct Relocation {
@@ -173,8 +170,8 @@ impl Converter<'_, '_> {
             (elf::SHN_ABS, _) => Target::Constant(value),
             (elf::SHN_UNDEF, kind) => {
                 let name = self.input.name(symbol)?;
-                if name == PARAMETERS_SYMBOL {
-                    Target::Own(self.image.parameters.wrapping_sub_signed(self.image.shift))
+                if let Some(address) = defined_by_packer(name, self.image) {
+                    Target::Own(address.wrapping_sub_signed(self.image.shift))
                 } else if let Some(import) = Import::of_symbol(name, kind == elf::STT_OBJECT)? {
                     let imports = &mut self.output.imports;
                     Target::Import(*self.import_indexes.entry(import).or_insert_with(|| {
@@ -191,6 +188,16 @@ impl Converter<'_, '_> {
         };
         self.targets.insert(index, target);
         Ok(target)
+    }
+}
+
+/// The address of a symbol that the program leaves undefined, for the packer to define.
+fn defined_by_packer(name: &str, image: &Image) -> Option<u64> {
+    match name {
+        "__ps4_image_start" => Some(0),
+        "__ps4_build_id" => Some(BUILD_ID),
+        "__ps4_process_parameters" => Some(image.parameters),
+        _ => None,
     }
 }
 

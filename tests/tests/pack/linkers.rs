@@ -9,8 +9,7 @@ use tempfile::tempdir;
 
 use crate::{assert_refused, source};
 
-const EXPECTED: &str =
-    "call\npointer in data\nsecond pointer\naddend\nslot\nexplicit\nzeroed data in place\n";
+const EXPECTED: &str = "call\npointer in data\nsecond pointer\naddend\nslot\nexplicit\nSDK version\nzeroed data in place\n";
 const SHARED: &str = "-fPIC -shared -nostdlib";
 
 /// Makes `probe.elf` in `folder`. `-fuse-ld=lld` finds the lld that comes with Rust.
@@ -27,7 +26,14 @@ fn link(folder: &Path, source: &Path, flags: &str) {
 
 fn pack(folder: &Path) -> Command {
     let mut command = faultpad();
-    command.current_dir(folder).args(["pack", "probe.elf", "--out", "out"]);
+    command.current_dir(folder).args([
+        "pack",
+        "probe.elf",
+        "--out",
+        "out",
+        "--sdk-version",
+        "5500000",
+    ]);
     command
 }
 

@@ -109,9 +109,15 @@ fn the_process_parameters_avoid_the_gap_before_zeroed_data() {
 }
 
 #[test]
-fn a_program_can_ask_for_the_address_of_its_process_parameters() {
-    let (eboot, slots) = slots(&Program::new(["__ps4_process_parameters", "_exit"], 0));
-    assert_eq!(slots[0], Slot::Own(eboot.parameters()));
+fn the_packer_defines_the_start_the_parameters_and_an_id_of_the_build() {
+    let names = ["__ps4_image_start", "__ps4_process_parameters", "__ps4_build_id", "_exit"];
+    let build_ids = [0, 1].map(|pointers| {
+        let (eboot, slots) = slots(&Program::new(names, pointers));
+        assert_eq!(slots[..2], [Slot::Own(0), Slot::Own(eboot.parameters())]);
+        let Slot::Own(address) = slots[2] else { panic!("the id is an import") };
+        number(eboot.memory(), address, 8)
+    });
+    assert_ne!(build_ids[0], build_ids[1]);
 }
 
 #[test]

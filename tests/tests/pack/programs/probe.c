@@ -4,6 +4,7 @@ long sceKernelWrite(int descriptor, const void *text, unsigned long length);
 long write_explicitly(int, const void *, unsigned long) __asm__("__ps4_import.libkernel.sceKernelWrite");
 __attribute__((weak)) int sceSystemServiceLoadExec(const char *path, char *const *arguments);
 extern char __bss_start[], _end[];
+extern const unsigned __ps4_process_parameters[];
 
 const char *words[] = {"pointer in data\n", "second pointer\n"};
 long (*volatile writer)(int, const void *, unsigned long) = sceKernelWrite;
@@ -23,6 +24,9 @@ void _start(void) {
     say(inside_text);
     writer(1, "slot\n", 5);
     write_explicitly(1, "explicit\n", 9);
+
+    if (__ps4_process_parameters[4] == 0x05500000)
+        say("SDK version\n");
 
     char *volatile first = zeroed;
     if (first >= __bss_start && first + sizeof zeroed <= _end && (unsigned long)first % 4096 == 0)
