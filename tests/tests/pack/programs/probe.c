@@ -4,7 +4,7 @@ long sceKernelWrite(int descriptor, const void *text, unsigned long length);
 long write_explicitly(int, const void *, unsigned long) __asm__("__ps4_import.libkernel.sceKernelWrite");
 __attribute__((weak)) int sceSystemServiceLoadExec(const char *path, char *const *arguments);
 extern char __bss_start[], _end[];
-extern const unsigned __ps4_process_parameters[];
+__attribute__((weak)) extern const unsigned __ps4_process_parameters[];
 
 const char *words[] = {"pointer in data\n", "second pointer\n"};
 long (*volatile writer)(int, const void *, unsigned long) = sceKernelWrite;
