@@ -124,7 +124,10 @@ unsafe impl ProbePlatform for Ps4 {
             return symbol.bound();
         }
         let foreign = |&address: &usize| image::file_address(address).is_none();
-        symbol.bound().filter(foreign).or_else(|| import::look_up(symbol.c_name()).filter(foreign))
+        // A lookup goes by name alone, so for libScePosix it would find libkernel's export.
+        let look_up =
+            || (symbol.library() != "libScePosix").then(|| import::look_up(symbol.c_name()));
+        symbol.bound().filter(foreign).or_else(|| look_up()?.filter(foreign))
     }
 
     fn locate(address: usize) -> Option<Location> {

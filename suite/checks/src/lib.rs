@@ -8,8 +8,12 @@
 #![no_std]
 #![allow(unsafe_code)] // every check is a call into C
 
+#[macro_use]
+mod spellings;
+
 mod boot;
 mod kernel;
+mod platforms;
 mod runtime;
 
 use faultpad_core::Suite;

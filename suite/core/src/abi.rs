@@ -85,6 +85,8 @@ macro_rules! abi {
             $(#[doc = concat!("The error `", stringify!($error), "`.")] pub $error: c_int,)*
             $(#[doc = concat!("C's `", stringify!($constant), "`.")] pub $constant: c_int,)*
             $(#[doc = concat!("In C's `", stringify!($record), "`.")] pub $field: Field,)*
+            /// Whether this is a PS4, or an emulator of one.
+            pub is_console: bool,
             /// The size of a page, or a multiple of it.
             pub page_size: usize,
             /// The least that a page can be, on a platform whose kernels differ.
@@ -105,6 +107,7 @@ macro_rules! abi {
                 $($error: $error_on_ps4,)*
                 $($constant: $on_ps4,)*
                 $($field: Field { offset: $offset, size: $size },)*
+                is_console: true,
                 page_size: 0x4000,
                 smallest_page_size: 0x4000,
                 temporary_folder: c"/data",
@@ -123,6 +126,7 @@ macro_rules! abi {
                     core::mem::offset_of!(libc::$record, $field),
                     |record: libc::$record| record.$field,
                 ),)*
+                is_console: false,
                 // AArch64 kernels use pages of up to 64 KiB.
                 page_size: if cfg!(target_arch = "aarch64") { 0x10000 } else { 0x1000 },
                 smallest_page_size: 0x1000,

@@ -7,7 +7,7 @@ use core::{fmt, mem, ptr};
 
 use faultpad_report::Provenance;
 
-use crate::{Function, Outcome, PATIENCE, Probe, Subject};
+use crate::{Function, Outcome, PATIENCE, Probe, Spelling, Subject};
 
 const WORKER_DEADLINE: Duration = PATIENCE.saturating_add(Duration::from_secs(1));
 
@@ -26,6 +26,19 @@ impl Suite {
     }
 }
 
+/// Some of the platforms that a suite runs on.
+pub struct Platforms {
+    /// What follows "expected only on" in the reason for a skip.
+    pub name: &'static str,
+    /// Whether this process runs on one of them. Every call gives the same answer.
+    pub is_current: fn() -> bool,
+}
+
+impl Platforms {
+    /// Every platform.
+    pub const ALL: Self = Self { name: "any platform", is_current: || true };
+}
+
 /// Checks on one subject, in the order that they run.
 pub struct Section {
     pub(crate) id: &'static str,
@@ -34,6 +47,7 @@ pub struct Section {
     pub(crate) checks: &'static [Check],
     /// The deadline of each check that has none of its own.
     pub(crate) deadline: Option<Duration>,
+    listed_on: &'static Platforms,
 }
 
 impl Section {
@@ -44,7 +58,18 @@ impl Section {
         purpose: &'static str,
         checks: &'static [Check],
     ) -> Self {
-        Self { id, title, purpose, checks, deadline: None }
+        Self { id, title, purpose, checks, deadline: None, listed_on: &Platforms::ALL }
+    }
+
+    /// Has each of its checks [listed on](Check::listed_on) these platforms alone.
+    pub const fn listed_on(self, platforms: &'static Platforms) -> Self {
+        Self { listed_on: platforms, ..self }
+    }
+
+    /// The checks that this platform lists, each followed by its further spellings.
+    pub(crate) fn listed_checks(&self) -> impl DoubleEndedIterator<Item = Check> + use<> {
+        let checks = if (self.listed_on.is_current)() { self.checks } else { &[] };
+        checks.iter().filter(|check| (check.listed_on.is_current)()).flat_map(Check::spellings)
     }
 
     /// Runs each of its checks [on a worker](Check::on_worker).
@@ -63,6 +88,11 @@ pub struct Check {
     alternatives: &'static [&'static Subject],
     pub(crate) needs: &'static [&'static str],
     pub(crate) needs_guard: bool,
+    pub(crate) expected_on: &'static Platforms,
+    listed_on: &'static Platforms,
+    /// `None` is the first spelling.
+    pub(crate) spelling: Option<&'static Spelling>,
+    omitted_spellings: &'static [&'static Spelling],
     /// How long the body may take on a worker. `None` runs it on the suite's thread.
     pub(crate) deadline: Option<Duration>,
 }
@@ -156,6 +186,10 @@ impl Check {
             alternatives: &[],
             needs: &[],
             needs_guard: false,
+            expected_on: &Platforms::ALL,
+            listed_on: &Platforms::ALL,
+            spelling: None,
+            omitted_spellings: &[],
             deadline: None,
         }
     }
@@ -168,6 +202,37 @@ impl Check {
     /// Skips it where the guard is off, because it provokes a fault on purpose.
     pub const fn needs_guard(self) -> Self {
         Self { needs_guard: true, ..self }
+    }
+
+    /// Skips it on other platforms, because nothing says that they should behave in this way.
+    pub const fn expected_on(self, platforms: &'static Platforms) -> Self {
+        Self { expected_on: platforms, ..self }
+    }
+
+    /// Leaves it out of the suite on other platforms, where it could only ever be skipped.
+    pub const fn listed_on(self, platforms: &'static Platforms) -> Self {
+        Self { listed_on: platforms, ..self }
+    }
+
+    /// Makes no check for these spellings of its function.
+    pub const fn not_spelled(self, spellings: &'static [&'static Spelling]) -> Self {
+        Self { omitted_spellings: spellings, ..self }
+    }
+
+    /// Itself, and a copy for each further spelling that its function has on this platform.
+    fn spellings(&self) -> impl DoubleEndedIterator<Item = Self> {
+        let is_wanted = |spelling: &Spelling| {
+            (spelling.platforms.is_current)()
+                && !self.omitted_spellings.iter().any(|&omitted| ptr::eq(omitted, spelling))
+        };
+        let aliases = self.subject.aliases.iter().filter(move |alias| is_wanted(alias.spelling));
+        [*self].into_iter().chain(aliases.map(|alias| Self {
+            subject: alias.subject,
+            alternatives: &[],
+            spelling: Some(alias.spelling),
+            provenance: (alias.spelling.provenance)(self.provenance),
+            ..*self
+        }))
     }
 
     /// Functions that it tests instead where its own is missing. The first callable one is named.

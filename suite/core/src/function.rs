@@ -9,6 +9,7 @@ use core::sync::atomic::{AtomicUsize, Ordering::AcqRel, Ordering::Acquire};
 use faultpad::hal::{Binding, Symbol, is_callable};
 use faultpad_report::Status;
 
+use crate::Alias;
 use crate::platform::services;
 use crate::running::abandon;
 
@@ -19,6 +20,7 @@ const MISSING: usize = 1;
 pub struct Subject {
     symbol: Symbol,
     address: AtomicUsize,
+    pub(crate) aliases: &'static [Alias],
 }
 
 impl Subject {
@@ -97,9 +99,33 @@ impl<F> Function<F> {
 
     const fn of(symbol: Symbol) -> Self {
         Self {
-            subject: Subject { symbol, address: AtomicUsize::new(UNRESOLVED) },
+            subject: Subject { symbol, address: AtomicUsize::new(UNRESOLVED), aliases: &[] },
             signature: PhantomData,
         }
+    }
+
+    /// Gives it further [spellings](crate::Spelling).
+    ///
+    /// # Safety
+    ///
+    /// `F` is the signature that each alias was made for.
+    pub const unsafe fn with_aliases(mut self, aliases: &'static [Alias]) -> Self {
+        self.subject.aliases = aliases;
+        self
+    }
+
+    fn selected_alias(&self) -> Option<&'static Alias> {
+        self.subject.aliases.iter().find(|alias| alias.spelling.is_selected())
+    }
+
+    /// What a call goes to, under the running check's spelling.
+    fn callee(&self) -> &Subject {
+        self.selected_alias().map_or(&self.subject, |alias| alias.subject)
+    }
+
+    /// The C name, under the running check's spelling.
+    pub fn name(&self) -> &'static str {
+        self.callee().name()
     }
 
     /// The function without its type.
@@ -107,9 +133,9 @@ impl<F> Function<F> {
         &self.subject
     }
 
-    /// Whether the platform has it.
+    /// Whether the platform has it, under the running check's spelling.
     pub fn is_callable(&self) -> bool {
-        self.subject.address().is_some()
+        self.callee().address().is_some()
     }
 }
 
@@ -118,12 +144,16 @@ impl<F> Deref for Function<F> {
 
     fn deref(&self) -> &F {
         if !self.is_callable() {
-            let name = self.subject.name();
+            let name = self.name();
             abandon(Status::Skip, format_args!("{name} is not callable"));
             panic!("{name} is not callable");
         }
-        // SAFETY: the word now holds a function's address for good, and `F` is a function pointer.
-        unsafe { &*self.subject.address.as_ptr().cast::<F>() }
+        let word = match self.selected_alias() {
+            Some(alias) if !alias.adapter.is_null() => (&raw const alias.adapter).cast::<F>(),
+            _ => self.callee().address.as_ptr().cast_const().cast(),
+        };
+        // SAFETY: the word now holds a function's address for good, and `F` is its signature.
+        unsafe { &*word }
     }
 }
 

@@ -39,12 +39,13 @@ pub mod running;
 mod self_test;
 #[doc(hidden)]
 pub mod settings;
+mod spelling;
 pub mod sweep;
 mod text;
 mod words;
 
 pub use abi::ABI;
-pub use check::{Check, Rows, Section, Suite, Table};
+pub use check::{Check, Platforms, Rows, Section, Suite, Table};
 pub use expect::{Bytes, Code, Observed, or_errno, sce_error};
 pub use faultpad::{self, Cause, Fault, Signal, hal};
 #[cfg(feature = "ps4")]
@@ -56,8 +57,10 @@ pub use mapping::Mapping;
 pub use platform::{Port, catch};
 pub use provoke::{peek, poke};
 pub use running::{
-    MOMENT, Opaque, Outcome, PATIENCE, Probe, Stop, Waited, Worker, fail_with_panic, wait_until,
+    MOMENT, Opaque, Outcome, PATIENCE, Probe, Stop, Waited, Worker, fail_running_check,
+    fail_with_panic, wait_until,
 };
+pub use spelling::{Alias, Spelling};
 pub use words::run_words;
 
 use plan::{Extras, Plan, PlanError};

@@ -55,7 +55,7 @@ pub enum PlanError {
 #[derive(Clone)]
 pub struct Group {
     pub section: &'static Section,
-    pub check: &'static Check,
+    pub check: Check,
     pub positions: Range<usize>,
 }
 
@@ -67,7 +67,8 @@ impl Group {
         if parts.into_iter().any(|part| id.push_str(part).is_err()) {
             overfill(&mut id);
         }
-        Ids { stem: id.len(), id, body: self.check.body, first: self.positions.start }
+        let suffix = self.check.spelling.map(|spelling| spelling.suffix);
+        Ids { stem: id.len(), id, body: self.check.body, suffix, first: self.positions.start }
     }
 
     /// The positions of the ids that contain `filter`.
@@ -82,17 +83,21 @@ pub struct Ids {
     id: Id,
     stem: usize,
     body: Body,
+    suffix: Option<&'static str>,
     first: usize,
 }
 
 impl Ids {
     pub fn at(&mut self, position: usize) -> &str {
+        self.id.truncate(self.stem);
         if let Body::Family(table) = self.body {
-            self.id.truncate(self.stem);
             let name = fmt::from_fn(|out| table.name(position - self.first, out));
             if write!(self.id, "{name}").is_err() {
                 overfill(&mut self.id);
             }
+        }
+        if self.suffix.is_some_and(|suffix| write!(self.id, "/{suffix}").is_err()) {
+            overfill(&mut self.id);
         }
         &self.id
     }
@@ -217,7 +222,7 @@ impl Plan {
                 return Err(self.no_match(filter));
             }
         }
-        let is_self_test = |group: &Group| self_test::owns(group.check);
+        let is_self_test = |group: &Group| self_test::owns(&group.check);
         let narrowed = self.groups().filter(is_self_test).any(|group| self.is_wanted(&group));
         for group in self.groups().filter(|group| !filtered || (is_self_test(group) && !narrowed)) {
             group.positions.for_each(|position| self.index.set(position, Flag::Selected));
@@ -288,13 +293,13 @@ fn verify_sections(suite: &Suite) -> Result<(), PlanError> {
 fn declared(
     suite: &'static Suite,
     extras: Extras,
-) -> impl DoubleEndedIterator<Item = (&'static Section, &'static Check, usize)> {
+) -> impl DoubleEndedIterator<Item = (&'static Section, Check, usize)> {
     let boot = &self_test::SECTION;
     let (through_boot, later) =
         suite.sections.split_at(suite.sections.partition_point(|section| section.id <= boot.id));
     let home = through_boot.last().copied().filter(|section| section.id == boot.id).unwrap_or(boot);
     let self_tests = extras.self_test.into_iter().flat_map(move |further| {
-        boot.checks.iter().zip([1, further]).map(move |(check, rows)| (home, check, rows))
+        boot.checks.iter().copied().zip([1, further]).map(move |(check, rows)| (home, check, rows))
     });
     let rows = move |check: &Check| match check.body {
         Body::One(_) => 1,
@@ -302,7 +307,7 @@ fn declared(
         Body::Family(table) => table.rows(),
     };
     let checks = move |&section: &&'static Section| {
-        section.checks.iter().map(move |check| (section, check, rows(check)))
+        section.listed_checks().map(move |check| (section, check, rows(&check)))
     };
     through_boot.iter().flat_map(checks).chain(self_tests).chain(later.iter().flat_map(checks))
 }

@@ -200,7 +200,8 @@ impl Run<'_> {
         }
         self.enter_section(Some(group.section))?;
         let mut ids = group.ids();
-        match self.subject(group.check) {
+        crate::spelling::select(group.check.spelling);
+        match self.subject(&group.check) {
             Ok(subject) => {
                 let (library, function) = (subject.library(), subject.name());
                 for position in positions {
@@ -217,7 +218,7 @@ impl Run<'_> {
                 }
             }
             Err(reason) => positions.try_for_each(|position| {
-                self.result(ids.at(position), group.check, Status::Skip, None, &reason)
+                self.result(ids.at(position), &group.check, Status::Skip, None, &reason)
             })?,
         }
         Ok(true)
@@ -232,7 +233,7 @@ impl Run<'_> {
         function: &str,
         finished: &Finished,
     ) -> Result<bool, WriteError> {
-        let check = group.check;
+        let check = &group.check;
         self.summary.attempted += 1;
         self.report_outside()?;
         for measure in &finished.measures {
@@ -268,6 +269,9 @@ impl Run<'_> {
         Err(match (check.subject(), check.needs.iter().find(unmet)) {
             (Err(missing), _) => detail(format_args!("{} is not callable", missing.name())),
             (_, Some(needed)) => detail(format_args!("needs {needed}, which did not pass")),
+            _ if !(check.expected_on.is_current)() => {
+                detail(format_args!("expected only on {}", check.expected_on.name))
+            }
             _ if check.needs_guard && !self.guarded => {
                 detail("needs the fault guard, which is off")
             }

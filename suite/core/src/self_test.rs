@@ -33,7 +33,7 @@ pub static SECTION: Section = Section::new(
 );
 
 pub fn owns(check: &Check) -> bool {
-    SECTION.checks.as_ptr_range().contains(&core::ptr::from_ref(check))
+    SECTION.checks.iter().any(|own| own.slug == check.slug)
 }
 
 fn survived(probe: &Probe) -> Outcome {

@@ -71,6 +71,11 @@ impl Bindings {
         Self(catalogue::functions().map(bind).collect())
     }
 
+    /// Takes a library's functions away.
+    pub fn remove_library(&mut self, removed: &str) {
+        self.0.retain(|(_, library, _), _| *library != removed);
+    }
+
     /// The address that an import is bound to.
     pub fn import(&self, import: &Import) -> Option<usize> {
         let binding = self.0.get(&(import.nid.to_owned(), import.library, import.module));
@@ -124,6 +129,15 @@ impl Bindings {
     /// Hands the table to [`dlsym`].
     pub fn publish(self) {
         PUBLISHED.get_or_init(|| self);
+    }
+}
+
+/// libkernel exports some functions again with `_` before the name.
+pub fn add_underscore_names(functions: &mut Functions) {
+    for [name, ..] in catalogue::functions().filter(|[_, library, _]| *library == "libkernel") {
+        if let Some(&address) = name.strip_prefix('_').and_then(|plain| functions.get(plain)) {
+            functions.entry(name).or_insert(address);
+        }
     }
 }
 

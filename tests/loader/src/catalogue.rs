@@ -8,6 +8,7 @@ fn rows<const N: usize>(table: &'static str) -> impl Iterator<Item = [&'static s
 /// The name, library and module of each function.
 pub fn functions() -> impl Iterator<Item = [&'static str; 3]> {
     rows(include_str!("../../../data/imports.tsv"))
+        .chain(rows(include_str!("../../../data/other-exports.tsv")))
 }
 
 /// A library of the system.

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use clap::builder::PossibleValuesParser;
 
-use crate::bindings::Bindings;
+use crate::bindings::{self, Bindings};
 use crate::boundary::{Functions, stub};
 use crate::image::{self, Image, Kind};
 use crate::kernel::{self, files, memory, process, signals, threads};
@@ -46,6 +46,9 @@ struct Options {
     /// Make this one function return 0 and do nothing, as the profile of that name does to most
     #[arg(long, value_name = "FUNCTION")]
     hollow: Option<String>,
+    /// Leave every import from this library unbound
+    #[arg(long, value_name = "LIBRARY")]
+    without: Option<String>,
     /// The most writable memory that the process may map
     #[arg(long, value_name = "MIB", default_value_t = 3072)]
     memory: u32,
@@ -69,6 +72,9 @@ pub fn run() -> Result<()> {
     }
     let functions = functions(&options)?;
     let mut bindings = Bindings::new(&functions, image.imports());
+    if let Some(library) = &options.without {
+        bindings.remove_library(library);
+    }
     if let Some(path) = &options.calls {
         let recorded = bindings.record_calls(path);
         recorded.with_context(|| format!("cannot write {}", path.display()))?;
@@ -88,6 +94,7 @@ pub fn run() -> Result<()> {
 /// The stand-in's functions, with those replaced that the options ask for.
 fn functions(options: &Options) -> Result<Functions> {
     let mut functions: Functions = kernel::exports().into_iter().chain(clib::exports()).collect();
+    bindings::add_underscore_names(&mut functions);
     wrapping::remember(&functions);
     if options.profile == Profile::Kyty {
         kyty::apply(&mut functions);

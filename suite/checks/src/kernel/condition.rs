@@ -188,6 +188,6 @@ impl Room {
     fn open(self, probe: &Probe, wake: &Method) -> Outcome {
         self.is_open.store(1, SeqCst);
         // SAFETY: the condition is initialised.
-        probe.completes(wake.subject().name(), || unsafe { wake(self.condition) })
+        probe.completes(wake.name(), || unsafe { wake(self.condition) })
     }
 }

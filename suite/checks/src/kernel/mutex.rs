@@ -2,15 +2,24 @@
 
 use super::support::*;
 use super::time::times_out;
+use crate::spellings::code;
+
+spellings! {
+    fn pthread_mutex_init(mutex: &Opaque, attributes: Option<&Opaque>) -> c_int {
+        libScePosix,
+        scePthreadMutexInit(&Opaque, Option<&Opaque>, *const c_char) -> c_int as {
+            code(scePthreadMutexInit.name(), scePthreadMutexInit(mutex, attributes, c"faultpad".as_ptr()))
+        }
+    }
+    fn pthread_mutex_destroy(mutex: &Opaque) -> c_int { libScePosix, scePthreadMutexDestroy as code }
+    pub fn pthread_mutex_lock(mutex: &Opaque) -> c_int { libScePosix, scePthreadMutexLock as code }
+    pub fn pthread_mutex_trylock(mutex: &Opaque) -> c_int { libScePosix, scePthreadMutexTrylock as code }
+    pub fn pthread_mutex_unlock(mutex: &Opaque) -> c_int { libScePosix, scePthreadMutexUnlock as code }
+}
 
 functions! {
     import "libkernel" {
-        fn pthread_mutex_init(mutex: &Opaque, attributes: Option<&Opaque>) -> c_int;
-        fn pthread_mutex_destroy(mutex: &Opaque) -> c_int;
-        pub fn pthread_mutex_lock(mutex: &Opaque) -> c_int;
-        pub fn pthread_mutex_trylock(mutex: &Opaque) -> c_int;
         fn pthread_mutex_timedlock(mutex: &Opaque, deadline: &Timespec) -> c_int;
-        pub fn pthread_mutex_unlock(mutex: &Opaque) -> c_int;
         fn pthread_mutexattr_init(attributes: &Opaque) -> c_int;
         fn pthread_mutexattr_destroy(attributes: &Opaque) -> c_int;
         fn pthread_mutexattr_settype(attributes: &Opaque, kind: c_int) -> c_int;
@@ -126,7 +135,8 @@ const CHECKS: &[Check] = unsafe {
             holding(probe, ABI.PTHREAD_MUTEX_NORMAL, |mutex| {
                 probe.status("destroying it", pthread_mutex_destroy(mutex), ABI.EBUSY)
             })
-        }),
+        })
+        .expected_on(&CONSOLE_AND_GLIBC),
         Check::new("attributes-keep-the-type", &pthread_mutexattr_gettype, Spec, |probe| {
             let (set, get) = (&pthread_mutexattr_settype, &pthread_mutexattr_gettype);
             keeps(

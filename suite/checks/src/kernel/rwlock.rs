@@ -101,7 +101,7 @@ fn rwlock(probe: &Probe) -> Outcome<&'static Opaque> {
 fn taken(probe: &Probe, take: &Method) -> Outcome<&'static Opaque> {
     let lock = rwlock(probe)?;
     // SAFETY: the lock is initialised.
-    probe.completes(take.subject().name(), || unsafe { take(lock) })?;
+    probe.completes(take.name(), || unsafe { take(lock) })?;
     Ok(lock)
 }
 

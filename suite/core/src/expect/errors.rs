@@ -24,7 +24,7 @@ pub fn or_errno(result: c_int) -> c_int {
 #[macro_export]
 macro_rules! must {
     ($probe:ident, $function:ident($($arguments:tt)*)) => {
-        $probe.completes(stringify!($function), || $function($($arguments)*))?
+        $probe.completes($function.name(), || $function($($arguments)*))?
     };
 }
 

@@ -23,7 +23,7 @@ use lasting::Arena;
 pub use lasting::Opaque;
 pub use probe::{LateFault, Outcome, Probe, Stop, take_late_fault};
 use stack::{BodyEnd, CheckStack};
-pub use stack::{abandon, fail_with_panic};
+pub use stack::{abandon, fail_running_check, fail_with_panic};
 pub use verdict::{Finished, Measure};
 pub(crate) use verdict::{console_number, located, module_of};
 pub use worker::{Waited, Worker};

@@ -216,6 +216,12 @@ pub fn abandon(status: Status, detail: impl Display) {
     }
 }
 
+/// Ends the running check as a `fail`, from code that has no [`Probe`]. It runs no destructor, and
+/// returns only on a thread that is running no check.
+pub fn fail_running_check(detail: impl Display) {
+    abandon(Status::Fail, detail);
+}
+
 /// For a `#[panic_handler]`: ends the running check as a `fail` with the panic's message. It
 /// returns only on a thread that is running no check.
 pub fn fail_with_panic(panic: &PanicInfo<'_>) {

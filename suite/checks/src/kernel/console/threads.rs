@@ -114,7 +114,7 @@ fn named(
     let object = probe.opaque();
     // SAFETY: the object is lasting, and the name is a C string.
     unsafe {
-        probe.completes(init.subject().name(), || init(object, 0, NAME))?;
+        probe.completes(init.name(), || init(object, 0, NAME))?;
         probe.defer(|| destroy(object));
     }
     Ok(object)

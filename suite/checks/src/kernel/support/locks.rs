@@ -16,7 +16,7 @@ pub fn initialised(
     let object = probe.opaque();
     // SAFETY: the object is lasting, and roomy enough for any of them.
     unsafe {
-        probe.completes(init.subject().name(), || init(object))?;
+        probe.completes(init.name(), || init(object))?;
         probe.defer(|| destroy(object));
     }
     Ok(object)
@@ -34,8 +34,8 @@ pub fn keeps<T: Observed + Copy + From<u8>>(
         let mut seen = T::from(0xEE);
         // SAFETY: they touch only the attributes and `seen`.
         unsafe {
-            probe.completes(set.subject().name(), || set(attributes, value))?;
-            probe.completes(get.subject().name(), || get(attributes, &mut seen))?;
+            probe.completes(set.name(), || set(attributes, value))?;
+            probe.completes(get.name(), || get(attributes, &mut seen))?;
         }
         probe.equal("the value read back", seen, value)
     })
@@ -51,9 +51,9 @@ pub fn while_held(
 ) -> Outcome {
     // SAFETY: the lock is lasting.
     unsafe {
-        probe.completes(take.subject().name(), || take(lock))?;
+        probe.completes(take.name(), || take(lock))?;
         let outcome = body(lock);
-        probe.completes(unlock.subject().name(), || unlock(lock)).and(outcome)
+        probe.completes(unlock.name(), || unlock(lock)).and(outcome)
     }
 }
 
@@ -83,7 +83,7 @@ pub fn held_until(
     let before = tried_elsewhere(probe, lock, attempt, unlock)?;
     probe.status("another thread's try, while it is held", before, busy)?;
     // SAFETY: this thread holds the lock.
-    probe.completes(unlock.subject().name(), || unsafe { unlock(lock) })?;
+    probe.completes(unlock.name(), || unsafe { unlock(lock) })?;
     let after = tried_elsewhere(probe, lock, attempt, unlock)?;
     probe.status("another thread's try, once it is free", after, 0)
 }
@@ -95,11 +95,11 @@ pub fn waits_for_unlock(
     take: &'static Method,
     unlock: &'static Method,
 ) -> Outcome {
-    let what = take.subject().name();
+    let what = take.name();
     // SAFETY: the call owns nothing, the lock is lasting, and this thread holds it.
     unsafe {
         let waiter = probe.blocks(what, || undone(take(lock), || unlock(lock)))?;
-        probe.completes(unlock.subject().name(), || unlock(lock))?;
+        probe.completes(unlock.name(), || unlock(lock))?;
         probe.released(what, &waiter, 0)
     }
 }

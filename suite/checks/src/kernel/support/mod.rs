@@ -14,6 +14,9 @@ pub use faultpad_core::{
     poke, sce_error,
 };
 
+pub use crate::platforms::*;
+#[allow(unused_imports)]
+pub use crate::spellings::{LIB_SCE_POSIX, SCE, UNDERSCORE};
 pub use locks::{
     Method, excludes, held_until, initialised, keeps, tried_elsewhere, waits_for_unlock, while_held,
 };

@@ -1,0 +1,22 @@
+//! The platforms to which an expectation applies when no standard demands it.
+
+use core::ffi::c_char;
+
+use faultpad_core::{ABI, Platforms, functions};
+
+functions! {
+    lookup "libc" {
+        fn gnu_get_libc_version() -> *const c_char;
+    }
+}
+
+pub static CONSOLE: Platforms = Platforms { name: "a console", is_current: || ABI.is_console };
+
+/// For a habit of FreeBSD that glibc shares. Other C libraries are free to differ.
+pub static CONSOLE_AND_GLIBC: Platforms = Platforms {
+    name: "a console and with glibc",
+    is_current: || ABI.is_console || gnu_get_libc_version.is_callable(),
+};
+
+#[allow(dead_code)]
+pub static HOST: Platforms = Platforms { name: "a host", is_current: || !ABI.is_console };
