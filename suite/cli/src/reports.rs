@@ -6,10 +6,11 @@ mod streams;
 use std::ffi::OsStr;
 use std::io::IsTerminal;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
+use faultpad_report::compare::{Comparison, NamedRun};
 use faultpad_report::diff::{self, AllowList, Diff};
 use faultpad_report::text::Colour;
 use faultpad_report::{export, pretty, read, verify};
@@ -29,13 +30,15 @@ pub enum Command {
         after_help = "Examples:\n  faultpad pretty emulator.log\n  shadps4 eboot.bin 2>&1 | faultpad pretty"
     )]
     Pretty(Pretty),
-    /// Show where the reports of several legs disagree, outliers first
+    /// Show where several reports disagree, outliers first
     #[command(
         after_help = "Example:\n  faultpad compare host=host.log main=main.log old=old.log --format html > matrix.html"
     )]
     Compare(compare::Compare),
-    /// Convert a report to JUnit XML or JSON
-    #[command(after_help = "Example:\n  faultpad export --format junit emulator.log > junit.xml")]
+    /// Convert a report to JUnit XML, JSON, an HTML page or Markdown
+    #[command(
+        after_help = "Examples:\n  faultpad export --format junit emulator.log > junit.xml\n  faultpad export --format html emulator.log > report.html"
+    )]
     Export(Export),
 }
 
@@ -88,7 +91,7 @@ pub struct Gate {
     /// The later report; - for standard input
     #[arg(value_hint = clap::ValueHint::FilePath)]
     after: Log,
-    /// Overlook the checks listed in this file, one id a line
+    /// Overlook what this file lists: ids, prefixes that end in *, and kinds such as @death
     #[arg(long, value_name = "FILE")]
     allow: Option<PathBuf>,
     /// List every change, however many there are
@@ -104,15 +107,17 @@ pub struct Gate {
 
 impl Gate {
     fn run(self) -> anyhow::Result<bool> {
-        let mut options = diff::Options::default();
-        if let Some(path) = &self.allow {
-            options.allow = AllowList::open(path).with_context(|| Log::from(path.as_os_str()))?;
-        }
+        let options = diff_options(self.allow.as_deref())?;
         let runs = streams::read_all(&[(&self.before, self.before_run), (&self.after, self.run)])?;
         let diff = Diff::new(&runs[0], &runs[1], &options)?;
         print(|out| diff.write(out, Colour::for_stdout(), self.all))?;
         Ok(!diff.got_worse())
     }
+}
+
+fn diff_options(allow: Option<&Path>) -> anyhow::Result<diff::Options<'static>> {
+    let open = |path: &Path| AllowList::open(path).with_context(|| Log::from(path.as_os_str()));
+    Ok(diff::Options { allow: allow.map(open).transpose()?.unwrap_or_default(), selected: None })
 }
 
 #[derive(clap::Args)]
@@ -122,6 +127,9 @@ pub struct Pretty {
     file: Option<Log>,
     #[command(flatten)]
     choice: Choice,
+    /// Show only deaths, wrong results by function and missing functions, in at most 150 lines
+    #[arg(long)]
+    summary: bool,
     /// The command to suggest for rerunning a check, which replaces {id} in it or follows it
     #[arg(long, value_name = "COMMAND")]
     rerun: Option<String>,
@@ -134,7 +142,11 @@ impl Pretty {
             "name a report, or pipe a log in; `faultpad pretty -` reads what you paste"
         );
         let file = self.file.unwrap_or_else(|| OsStr::new("-").into());
-        let options = pretty::Options { rerun: self.rerun, ..pretty::Options::for_stdout() };
+        let options = pretty::Options {
+            rerun: self.rerun,
+            summary: self.summary,
+            ..pretty::Options::for_stdout()
+        };
         if file.is_stored() {
             let run = file.read(self.choice.run)?;
             return print(|out| pretty::show(&run, out, &options));
@@ -159,20 +171,41 @@ pub struct Export {
     file: Log,
     #[command(flatten)]
     choice: Choice,
+    /// With junit, fail only the cases that are worse than in this report
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    baseline: Option<Log>,
+    /// With --baseline, overlook what this file lists
+    #[arg(long, value_name = "FILE", requires = "baseline")]
+    allow: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum ExportFormat {
     Junit,
     Json,
+    Html,
+    Markdown,
 }
 
 impl Export {
     fn run(self) -> anyhow::Result<()> {
-        let run = self.file.read(self.choice.run)?;
+        if let Some(baseline) = &self.baseline {
+            ensure!(
+                self.format == ExportFormat::Junit,
+                "--baseline works only with --format junit"
+            );
+            let options = diff_options(self.allow.as_deref())?;
+            let runs = streams::read_all(&[(baseline, None), (&self.file, self.choice.run)])?;
+            let diff = Diff::new(&runs[0], &runs[1], &options)?;
+            return print(|out| export::write_junit_of_diff(&diff, out));
+        }
+        let named =
+            [NamedRun { name: self.file.to_string(), run: self.file.read(self.choice.run)? }];
         print(|out| match self.format {
-            ExportFormat::Junit => export::write_junit(&run, out),
-            ExportFormat::Json => export::write_json(&run, out),
+            ExportFormat::Junit => export::write_junit(&named[0].run, out),
+            ExportFormat::Json => export::write_json(&named[0].run, out),
+            ExportFormat::Html => Comparison::new(&named).write_html(out),
+            ExportFormat::Markdown => Comparison::new(&named).write_markdown(out),
         })
     }
 }

@@ -20,7 +20,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | none | [`Writer`], [`gate`], [`id`] and [`signal`], with no `std` and no allocator |
-//! | `std` (default) | `read`, `verify`, `diff` and `pretty` |
+//! | `std` (default) | `read`, `verify`, `diff`, `functions` and `pretty` |
 //! | `views` | `compare` and `export` |
 
 #![cfg_attr(not(feature = "std"), no_std)]
@@ -40,6 +40,8 @@ pub mod compare;
 pub mod diff;
 #[cfg(feature = "views")]
 pub mod export;
+#[cfg(feature = "std")]
+pub mod functions;
 #[cfg(feature = "std")]
 pub mod pretty;
 #[cfg(feature = "std")]

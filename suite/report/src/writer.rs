@@ -69,6 +69,17 @@ impl<S: Sink> Writer<S> {
         self.record("libc", |line| line.display(&name).display(&basis))
     }
 
+    /// `filter`: the user's filters, which selected the checks. With none, nothing is written.
+    pub fn filter<'a>(&mut self, words: impl IntoIterator<Item = &'a str>) -> Written {
+        let mut words = words.into_iter();
+        let Some(first) = words.next() else { return Ok(()) };
+        self.record("filter", |line| {
+            line.text(first);
+            words.flat_map(|word| [" ", word]).for_each(|text| line.append(text));
+            line
+        })
+    }
+
     /// `section`: opens a section.
     pub fn section(&mut self, id: &str, title: &str, purpose: &str) -> Written {
         self.record("section", |line| line.text(id).text(title).text(purpose))

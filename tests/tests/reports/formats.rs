@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::{LEGS, fixture, run};
+use crate::{REPORTS, fixture, run};
 
 const HOSTILE: &str =
     "</td><script>alert(1)</script>\"'&]]> [x](http://y) `*@z\u{9b}2J\u{202e}\u{ffff}\u{200f}";
@@ -28,9 +28,14 @@ fn junit_verdicts(log: &str) -> Vec<String> {
             ("skipped", "skipped"),
         ] {
             let count = suite.descendants().filter(|node| node.has_tag_name(tag)).count();
-            assert_eq!(suite.attribute(total), Some(&*count.to_string()));
+            // Jenkins' schema has no `skipped` on the root.
+            let is_stated = total != "skipped" || suite.has_tag_name("testsuite");
+            assert_eq!(suite.attribute(total), is_stated.then_some(&*count.to_string()));
         }
     }
+    let mut timed =
+        document.descendants().filter(|node| node.tag_name().name().starts_with("test"));
+    assert!(timed.all(|node| node.attribute("time").is_some_and(|it| it.parse::<f64>().is_ok())));
     let cases = document.descendants().filter(|node| node.has_tag_name("testcase"));
     let verdicts = cases.filter_map(|case| {
         Some((case.attribute("name")?, case.first_element_child()?.tag_name().name()))
@@ -46,7 +51,7 @@ fn junit_has_an_element_for_each_outcome() {
             "000-boot/fault-guard-self-test system-out",
             "030-thread/join error",
             "030-thread/name error",
-            "035-libc/malloc system-out",
+            "035-libc/malloc error",
             "035-libc/qsort system-out",
             "035-libc/strlen failure",
             "035-libc/tolower skipped",
@@ -69,6 +74,48 @@ fn junit_of_a_log_that_dropped_a_failure_is_not_green() {
     let log = fixture("baseline.log");
     let kept: String = log.split_inclusive('\n').filter(|line| !line.contains("/yield")).collect();
     assert_eq!(junit_verdicts(&kept), ["030-thread/name skipped", "run/finished error"]);
+}
+
+/// The stored baseline, in which one check has become a crash with every kind of evidence.
+fn log_with_evidence(text: &str) -> String {
+    let id = "035-libc/strlen";
+    let records = format!(
+        "OBS|incident||death|exit|0x1|{text}\nOBS|time|check|{id}|1250000\nOBS|log|{id}|logged {text}\n\
+         OBS|output|{id}|printed {text}\nOBS|frame|{id}|inner{text}|str.c|12\nOBS|res|{id}|crash"
+    );
+    fixture("baseline.log").replace(&format!("OBS|res|{id}|pass"), &records)
+}
+
+#[test]
+fn every_view_shows_frames_output_log_lines_and_incidents() {
+    let exports = ["junit", "html", "markdown", "json"].map(|it| format!("export --format {it} -"));
+    let views = ["pretty", "pretty --summary", "diff baseline.log -"].map(String::from);
+    for arguments in exports.iter().chain(&views) {
+        let out = run(arguments, log_with_evidence("")).out;
+        let incident = if arguments.contains("json") { "death" } else { "died between checks" };
+        for text in ["inner", "str.c", "printed", "logged", incident] {
+            assert!(out.contains(text), "{arguments} lacks {text}");
+        }
+        let out = run(arguments, log_with_evidence(HOSTILE)).out;
+        let is_markup = arguments.contains("export") && !arguments.contains("json");
+        assert!(
+            !(out.contains('\u{202e}') || is_markup && out.contains("<script>alert")),
+            "{arguments}"
+        );
+    }
+    let junit = run(&exports[0], log_with_evidence("")).out;
+    assert!(junit.contains(r#"name="035-libc/strlen" time="1.250""#), "{junit}");
+}
+
+#[test]
+fn junit_with_a_baseline_fails_only_the_regressions() {
+    let failing = |options: &str, log: String| {
+        let xml = run(&format!("export --format junit --baseline baseline.log {options}"), log).out;
+        xml.matches("<failure").count() + xml.matches("<error").count()
+    };
+    assert_eq!(failing("-", fixture("baseline.log")), 0);
+    assert_eq!(failing("-", log_with_evidence("")), 2);
+    assert_eq!(failing("--allow flaky.txt -", log_with_evidence("")), 1);
 }
 
 #[test]
@@ -98,14 +145,14 @@ fn json_holds_losses_retries_and_measures() {
 
 #[test]
 fn html_has_a_row_for_each_check_and_loads_nothing() {
-    let page = run(&format!("compare --format html {LEGS}"), "").out;
+    let page = run(&format!("compare --format html {REPORTS}"), "").out;
     let matrix = &page[page.find("<main>").unwrap()..];
-    assert_eq!(matrix.lines().filter(|line| line.starts_with("<tr")).count(), 16);
+    assert_eq!(matrix.matches("</td></tr>\n").count(), 16);
     assert_eq!(
-        (matrix.matches("class=differs").count(), matrix.matches("<b>outlier").count()),
+        (matrix.matches("class=\"differs\"").count(), matrix.matches("<b>outlier").count()),
         (5, 3)
     );
-    assert!(matrix.contains("<span class=pass>2 pass</span> <span class=crash>1 crash</span> <span class=lost>1 lost</span>"));
+    assert!(matrix.contains(r#"<span class="pass">2 pass</span> <span class="crash">1 crash</span> <span class="lost">1 lost</span>"#));
     assert!(
         ["src=", "url(", "<link", "http:", "https:"].iter().all(|loader| !page.contains(loader))
     );
@@ -114,14 +161,14 @@ fn html_has_a_row_for_each_check_and_loads_nothing() {
 #[test]
 fn hostile_text_stays_text() {
     let compare = |format| {
-        run(&format!("compare --format {format} <i>|=baseline.log b=-"), hostile_log()).out
+        run(&format!("compare --format {format} <u>|=baseline.log b=-"), hostile_log()).out
     };
     let page = compare("html");
-    assert_eq!((page.matches("<script>").count(), page.matches("<i>").count()), (1, 0));
+    assert_eq!((page.matches("<script>").count(), page.matches("<u>").count()), (1, 0));
     assert!(page.contains("&lt;/td&gt;&lt;script&gt;alert(1)"));
 
     let markdown = compare("markdown");
-    assert!(!markdown.contains('<') && markdown.contains(r"| &lt;i&gt;\| |"));
+    assert!(!markdown.contains('<') && markdown.contains(r"| &lt;u&gt;\| |"));
     assert!(
         markdown.contains(r"\[x\](http\://y) \`\*@&#8288;z\\u{9b}2J\\u{202e}\\u{ffff}"),
         "{markdown}"

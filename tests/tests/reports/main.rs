@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use faultpad_tests::{Command, workspace};
 
-const LEGS: &str = "host=baseline.log stable=died.log nightly=supervised.log";
+const REPORTS: &str = "host=baseline.log stable=died.log nightly=supervised.log";
 
 /// Each command, reading one report from standard input.
 const READERS: [&str; 6] = [

@@ -2,7 +2,7 @@
 
 use faultpad_tests::examples;
 
-use crate::{LEGS, READERS, fixture, run};
+use crate::{READERS, REPORTS, fixture, run};
 
 #[test]
 fn stored_reports_give_the_expected_output() {
@@ -13,9 +13,9 @@ fn stored_reports_give_the_expected_output() {
         ("diff baseline.log died.log", 1, "diff-died.txt"),
         ("pretty supervised.log", 0, "pretty-supervised.txt"),
         ("pretty died.log", 0, "pretty-died.txt"),
-        (&format!("compare {LEGS}"), 0, "compare.txt"),
-        (&format!("compare {}", LEGS.replacen(' ', " --format text ", 1)), 0, "compare.txt"),
-        (&format!("compare --format markdown {LEGS}"), 0, "compare.md"),
+        (&format!("compare {REPORTS}"), 0, "compare.txt"),
+        (&format!("compare {}", REPORTS.replacen(' ', " --format text ", 1)), 0, "compare.txt"),
+        (&format!("compare --format markdown {REPORTS}"), 0, "compare.md"),
     ] {
         let ran = run(arguments, "");
         assert_eq!(ran.out, fixture(format!("../expected/{expected}")), "{arguments}");
@@ -38,9 +38,9 @@ fn the_manual_shows_a_sound_report_and_real_output() {
 }
 
 #[test]
-fn a_report_is_no_worse_than_itself() {
-    for name in ["baseline.log", "supervised.log", "died.log"] {
-        assert_eq!(run(&format!("diff {name} {name}"), "").status, 0, "{name}");
+fn a_report_passes_against_itself_only_if_it_is_finished() {
+    for (name, status) in [("baseline.log", 0), ("supervised.log", 0), ("died.log", 1)] {
+        assert_eq!(run(&format!("diff {name} {name}"), "").status, status, "{name}");
     }
 }
 
@@ -69,8 +69,8 @@ fn what_cannot_be_done_is_status_2_with_the_cause() {
         ("pack probe.elf --out probe --sdk-version 9.00", "", "hexadecimal digits, such as"),
         ("diff - -", "", "only one report can come from standard input"),
         ("diff baseline.log died.log --allow missing.txt", "", "missing.txt: No such file"),
-        ("compare a=baseline.log a=died.log", "", "two legs are named 'a'"),
-        ("compare a=baseline.log b=died.log --run c=1", "", "--run names 'c', which is no leg"),
+        ("compare a=baseline.log a=died.log", "", "two reports are named 'a'"),
+        ("compare a=baseline.log b=died.log --run c=1", "", "--run names 'c', which is not one"),
     ] {
         let ran = run(arguments, input);
         assert!(ran.status == 2 && ran.err.contains(cause), "{arguments}: {ran:?}");
@@ -109,9 +109,9 @@ fn the_last_run_is_used_unless_another_is_chosen() {
 fn an_outlier_needs_all_others_to_agree_and_skip_is_no_opinion() {
     let folder = tempfile::tempdir().unwrap();
     for (statuses, heading) in [
-        ("fail pass pass pass", Some("Outlier: leg0")),
-        ("pass fail pass pass", Some("Outlier: leg1")),
-        ("skip pass pass crash", Some("Outlier: leg3")),
+        ("fail pass pass pass", Some("Outlier: run0")),
+        ("pass fail pass pass", Some("Outlier: run1")),
+        ("skip pass pass crash", Some("Outlier: run3")),
         ("pass pass fail fail", Some("Split")),
         ("pass pass fail crash", Some("Split")),
         ("fail pass pass crash", Some("Split")),
@@ -120,10 +120,10 @@ fn an_outlier_needs_all_others_to_agree_and_skip_is_no_opinion() {
         ("crash skip skip skip", None),
     ] {
         let mut arguments = "compare".to_owned();
-        for (leg, status) in statuses.split(' ').enumerate() {
-            let path = folder.path().join(leg.to_string());
+        for (column, status) in statuses.split(' ').enumerate() {
+            let path = folder.path().join(column.to_string());
             std::fs::write(&path, format!("OBS|res|s/a|{status}||\n")).unwrap();
-            arguments += &format!(" leg{leg}={}", path.display());
+            arguments += &format!(" run{column}={}", path.display());
         }
         let out = run(&arguments, "").out;
         assert_eq!(out.lines().find_map(|line| line.strip_suffix(" (1)")), heading, "{statuses}");

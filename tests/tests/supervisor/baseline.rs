@@ -57,9 +57,9 @@ fn a_regression_gives_1_and_is_named_only_if_it_is_selected() {
 }
 
 #[test]
-fn a_new_crash_or_loss_gives_1_and_a_new_fail_or_a_retry_0() {
+fn a_new_crash_loss_fail_or_retry_gives_1() {
     let baseline = Baseline::of(&["100-first"], |report| report);
-    for (filter, status) in [("honest/culprit", 1), ("exits", 1), (FAILS, 0), ("alarm/", 0)] {
+    for (filter, status) in [("honest/culprit", 1), ("exits", 1), (FAILS, 1), ("alarm/", 1)] {
         baseline.gate(&[filter]).exits(status);
     }
 }

@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 
 use anyhow::ensure;
-use faultpad_report::compare::{Comparison, Leg};
+use faultpad_report::compare::{Comparison, NamedRun};
 use faultpad_report::text::{Colour, Plain};
 
 use super::parse_run;
@@ -14,13 +14,13 @@ use super::streams::{Log, print, read_all};
 
 #[derive(clap::Args)]
 pub struct Compare {
-    /// Two or more reports, each with the name of its leg; a bare FILE is its own name
+    /// Two or more reports, each with a name for the output; a bare FILE is its own name
     #[arg(value_name = "NAME=FILE", required = true, value_hint = clap::ValueHint::FilePath)]
-    legs: Vec<String>,
+    reports: Vec<String>,
     /// The format to write to standard output
     #[arg(long, default_value = "text")]
     format: Format,
-    /// Use the Nth run, from 1, instead of the last: in one leg's log, or in every log
+    /// Use the Nth run, from 1, instead of the last: in the named log, or in every log
     #[arg(long, value_name = "[NAME=]N", value_parser = parse_choice)]
     run: Vec<(Option<String>, NonZeroUsize)>,
 }
@@ -34,22 +34,32 @@ enum Format {
 
 impl Compare {
     pub fn run(self) -> anyhow::Result<()> {
-        ensure!(self.legs.len() > 1, "give two or more reports; `faultpad pretty` shows one");
-        let (names, logs): (Vec<_>, Vec<_>) = self.legs.iter().map(|leg| parse_leg(leg)).unzip();
+        ensure!(
+            self.reports.len() > 1,
+            "give two or more reports; `faultpad pretty` and `faultpad export` show one"
+        );
+        let (names, logs): (Vec<_>, Vec<_>) =
+            self.reports.iter().map(|report| parse_report(report)).unzip();
         let mut known = HashSet::new();
         for name in &names {
-            ensure!(!name.is_empty(), "a leg has no name before its '='");
-            ensure!(known.insert(name), "two legs are named '{}'", Plain(name));
+            ensure!(!name.is_empty(), "a report has no name before its '='");
+            ensure!(known.insert(name), "two reports are named '{}'", Plain(name));
         }
         for name in self.run.iter().filter_map(|(name, _)| name.as_ref()) {
-            ensure!(known.contains(name), "--run names '{}', which is no leg", Plain(name));
+            ensure!(
+                known.contains(name),
+                "--run names '{}', which is not one of the reports",
+                Plain(name)
+            );
         }
-        let choice_for =
-            |leg| self.run.iter().rfind(|(name, _)| name.as_ref() == leg).map(|&(_, run)| run);
+        let choice_for = |report| {
+            self.run.iter().rfind(|(name, _)| name.as_ref() == report).map(|&(_, run)| run)
+        };
         let wanted = names.iter().map(|name| choice_for(Some(name)).or(choice_for(None)));
         let runs = read_all(&Vec::from_iter(logs.iter().zip(wanted)))?;
-        let legs = Vec::from_iter(names.into_iter().zip(runs).map(|(name, run)| Leg { name, run }));
-        let comparison = Comparison::new(&legs);
+        let reports =
+            Vec::from_iter(names.into_iter().zip(runs).map(|(name, run)| NamedRun { name, run }));
+        let comparison = Comparison::new(&reports);
         print(|out| match self.format {
             Format::Text => comparison.write_text(out, Colour::for_stdout()),
             Format::Markdown => comparison.write_markdown(out),
@@ -58,7 +68,7 @@ impl Compare {
     }
 }
 
-fn parse_leg(argument: &str) -> (String, Log) {
+fn parse_report(argument: &str) -> (String, Log) {
     let named = argument.split_once('=').filter(|_| !Path::new(argument).exists());
     let (name, file) = named.unwrap_or((argument, argument));
     (name.to_owned(), OsStr::new(file).into())

@@ -1,153 +1,215 @@
-//! A comparison as one self-contained page.
+//! A comparison, or a single run, as one self-contained page. The templates escape all text.
 
-use std::fmt::{self, Display};
 use std::io::{self, Write};
 
-use super::{Agreement, Comparison, Group, Leg, totals};
+use maud::{DOCTYPE, Markup, PreEscaped, Render, html};
+
+use super::{Agreement, Comparison, Group, NamedRun};
 use crate::CheckOutcome;
-use crate::read::Check;
-use crate::text::{Count, Plain};
+use crate::functions::{self, Library};
+use crate::read::{Check, Evidence};
+use crate::text::{Count, Detail, Plain};
 
 /// The browser lays out only the tables that are in view, so a long section is several.
 const ROWS_PER_TABLE: usize = 200;
 
+/// A longer list starts folded.
+const LONGEST_OPEN_LIST: usize = 20;
+
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+
+impl Render for Plain<'_> {
+    fn render_to(&self, page: &mut String) {
+        self.to_str().render_to(page);
+    }
+}
+
 impl Comparison<'_> {
-    /// Writes a page with the outliers, then a matrix of checks by leg that can be searched and filtered.
+    /// Writes a page with the outliers, each run's functions by library, and a matrix of all
+    /// checks that can be searched and filtered.
     pub fn write_html(&self, mut out: impl Write) -> io::Result<()> {
-        let out = &mut out;
-        let (style, legs, summary) = (include_str!("page.css"), self.legs.len(), self.summary());
-        writeln!(
-            out,
-            r#"<!DOCTYPE html>
-<html lang=en>
-<meta charset=utf-8>
-<meta name=viewport content="width=device-width, initial-scale=1">
-<meta http-equiv=Content-Security-Policy content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
-<title>faultpad comparison</title>
-<style>{style}</style>
-<body style="--legs:{legs}">
-<h1>Comparison</h1>
-<p>{summary}</p>
-<table id=legs><tr><th>Leg<th>Build<th>Target<th>Context<th>Guard<th>Totals<th>Run</tr>"#
-        )?;
-        self.legs.iter().try_for_each(|leg| write_leg(out, leg))?;
-        writeln!(out, "</table>")?;
-        self.write_disagreements(out)?;
-        writeln!(
-            out,
-            r#"<main><div id=bar><search>
-<input id=query type=search aria-label=Search placeholder="Search ids, statuses and details">
-<label><input id=only type=checkbox> Disagreements only</label>
-<output id=shown></output>
-</search><table><tr><th scope=col>Check</th>"#
-        )?;
-        self.legs
-            .iter()
-            .try_for_each(|leg| write!(out, "<th scope=col>{}</th>", Escaped(&leg.name)))?;
-        writeln!(out, "</tr></table></div>")?;
-        self.groups.iter().try_for_each(|group| self.write_group(out, group))?;
-        writeln!(out, "</main>\n<script>{}</script>\n</html>", include_str!("page.js"))
-    }
-
-    fn write_disagreements(&self, out: &mut impl Write) -> io::Result<()> {
-        for (heading, _, rows) in self.disagreements() {
-            let open = if rows.len() <= 20 { " open" } else { "" };
-            writeln!(out, "<details{open}><summary>{}</summary><ul>", Escaped(&heading))?;
-            for row in rows {
-                writeln!(out, "<li><a href=\"#c{row}\">{}</a></li>", Escaped(self.rows[row].id))?;
+        let is_single = self.runs.len() == 1;
+        let page = html! {
+            (DOCTYPE)
+            html lang="en" {
+                head {
+                    meta charset="utf-8";
+                    meta name="viewport" content="width=device-width, initial-scale=1";
+                    meta http-equiv="Content-Security-Policy" content=(POLICY);
+                    title { "faultpad " (self.title().to_lowercase()) }
+                    style { (PreEscaped(include_str!("page.css"))) }
+                }
+                body style={ "--runs:" (self.runs.len()) } {
+                    h1 { (self.title()) }
+                    @if !is_single { p { (self.summary()) } }
+                    (runs_table(self.runs))
+                    (self.disagreement_lists())
+                    @for run in self.runs { (findings(run, is_single)) }
+                    main {
+                        div #bar {
+                            search {
+                                input #query type="search" aria-label="Search"
+                                    placeholder="Search ids, statuses and details";
+                                label hidden[is_single] { input #only type="checkbox"; " Disagreements only" }
+                                output #shown {}
+                            }
+                            table { tr {
+                                th scope="col" { "Check" }
+                                @for run in self.runs { th scope="col" { (Plain(&run.name)) } }
+                            } }
+                        }
+                        @for group in &self.groups { (self.section(group)) }
+                    }
+                    script { (PreEscaped(include_str!("page.js"))) }
+                }
             }
-            writeln!(out, "</ul></details>")?;
-        }
-        Ok(())
+        };
+        writeln!(out, "{}", page.into_string())
     }
 
-    fn write_group(&self, out: &mut impl Write, group: &Group<'_>) -> io::Result<()> {
-        let (name, title) = (Escaped(group.name()), Escaped(&group.section.title));
-        let size = Count(group.rows.len(), "check");
-        write!(
-            out,
-            "<section><table class=totals><tr><th scope=row><h2>{name} <span>{title}</span></h2>{size}</th>"
-        )?;
-        for counts in &group.counts {
-            write!(out, "<td>")?;
-            counts.occurred().try_for_each(|(outcome, count)| {
-                write!(out, "<span class={outcome}>{count} {outcome}</span> ")
-            })?;
-            write!(out, "</td>")?;
+    fn disagreement_lists(&self) -> Markup {
+        html! {
+            @for (heading, _, rows) in self.disagreements() {
+                details .links open[rows.len() <= LONGEST_OPEN_LIST] {
+                    summary { (heading) }
+                    ul { @for row in rows { li { a href={ "#c" (row) } { (Plain(self.rows[row].id)) } } } }
+                }
+            }
         }
-        writeln!(out, "</tr></table>")?;
-        for rows in group.rows.chunks(ROWS_PER_TABLE) {
-            writeln!(out, "<div class=rows style=\"--rows:{}\"><table>", rows.len())?;
-            rows.iter().try_for_each(|&row| self.write_row(out, row))?;
-            writeln!(out, "</table></div>")?;
-        }
-        writeln!(out, "</section>")
     }
 
-    fn write_row(&self, out: &mut impl Write, row: usize) -> io::Result<()> {
+    fn section(&self, group: &Group<'_>) -> Markup {
+        html! {
+            section {
+                table .totals { tr {
+                    th scope="row" {
+                        h2 { (Plain(group.section.name())) " " span { (Plain(&group.section.title)) } }
+                        (Count(group.rows.len(), "check"))
+                    }
+                    @for counts in &group.counts {
+                        td { @for (outcome, count) in counts.occurred() {
+                            span class=(outcome) { (count) " " (outcome) } " "
+                        } }
+                    }
+                } }
+                @for rows in group.rows.chunks(ROWS_PER_TABLE) {
+                    div .rows style={ "--rows:" (rows.len()) } {
+                        table { @for &row in rows { (self.row(row)) } }
+                    }
+                }
+            }
+        }
+    }
+
+    fn row(&self, row: usize) -> Markup {
         let agreement = self.rows[row].agreement;
-        if agreement.is_disagreement() {
-            write!(out, "<tr id=c{row} class=differs>")?;
-        } else {
-            out.write_all(b"<tr>")?;
+        let differs = agreement.is_disagreement();
+        html! {
+            tr id=[differs.then(|| format!("c{row}"))] class=[differs.then_some("differs")] {
+                th scope="row" { (Plain(self.rows[row].id)) " " i { (Plain(self.provenance(row))) } }
+                @for (at, (run, check)) in self.checks(row).enumerate() {
+                    @match check {
+                        Some(check) => (cell(run, &check, agreement == Agreement::Outlier(at))),
+                        None => td .skip { "not run" },
+                    }
+                }
+            }
+            "\n"
         }
-        write!(out, "<th scope=row>{}", Escaped(self.rows[row].id))?;
-        for (at, (leg, check)) in self.checks(row).enumerate() {
-            match check {
-                Some(check) => write_cell(out, leg, &check, agreement == Agreement::Outlier(at))?,
-                None => out.write_all(b"<td class=skip>not run")?,
+    }
+}
+
+fn runs_table(runs: &[NamedRun]) -> Markup {
+    html! {
+        table #runs {
+            tr { @for title in ["Report", "Build", "Target", "Context", "C library", "Guard", "Totals", "Run"] {
+                th scope="col" { (title) }
+            } }
+            @for named @ NamedRun { name, run } in runs {
+                tr {
+                    th scope="row" { (Plain(name)) }
+                    @for text in [&run.build, &run.target, &run.context, &run.libc, run.guard_word()] {
+                        td { (Plain(text)) }
+                    }
+                    td { (named.totals()) }
+                    td { (named.ending()) }
+                }
             }
         }
-        out.write_all(b"\n")
     }
 }
 
-fn write_leg(out: &mut impl Write, leg: &Leg) -> io::Result<()> {
-    let run = &leg.run;
-    write!(out, "<tr><th scope=row>{}</th>", Escaped(&leg.name))?;
-    let guard = run.guard.as_ref().map_or("", |&(on, _)| if on { "on" } else { "off" });
-    for cell in [&run.build, &run.target, &run.context, guard, &totals(run), &leg.ending()] {
-        write!(out, "<td>{}</td>", Escaped(cell))?;
-    }
-    writeln!(out, "</tr>")
-}
-
-fn write_cell(
-    out: &mut impl Write,
-    leg: &Leg,
-    check: &Check<'_>,
-    is_outlier: bool,
-) -> io::Result<()> {
-    for part in ["<td class=", check.outcome.as_str(), ">", &Escaped(check.status).to_str()] {
-        out.write_all(part.as_bytes())?;
-    }
-    if is_outlier {
-        out.write_all(b" <b>outlier</b>")?;
-    }
-    if check.outcome != CheckOutcome::Pass {
-        let explanation = check.explanation().to_string();
-        if !explanation.is_empty() {
-            let expected = if check.is_expected() { " (expected)" } else { "" };
-            write!(out, " <small>{}{expected}</small>", Escaped(&explanation))?;
+/// One run's incidents and retries, and its functions by library.
+fn findings(NamedRun { name, run }: &NamedRun, is_single: bool) -> Markup {
+    html! {
+        details .findings open[is_single] {
+            summary { "Functions by library: " (Plain(name)) }
+            @for incident in &run.incidents {
+                p .crash { (incident) } (evidence(&incident.evidence, true))
+            }
+            @for (id, retry) in &run.retries {
+                p .crash { (run.retry_line(id)) } (evidence(&retry.evidence, true))
+            }
+            @for it in functions::by_library(run) { (library(&it)) }
         }
     }
-    if let Some(retry) = leg.run.retries.get(check.id) {
-        write!(out, " <small>retried, at first {}</small>", Escaped(&retry.to_string()))?;
-    }
-    Ok(())
 }
 
-/// Text that makes no markup.
-struct Escaped<'a>(&'a str);
-
-impl<'a> Escaped<'a> {
-    fn to_str(&self) -> std::borrow::Cow<'a, str> {
-        quick_xml::escape::escape(Plain(self.0).to_str())
+fn library(library: &Library<'_>) -> Markup {
+    html! {
+        details .library {
+            summary {
+                code { (Plain(library.name)) }
+                span .meter aria-hidden="true" {
+                    @for (word, count) in library.counts() { span class=(word) style={ "flex:" (count) } {} }
+                }
+                (library)
+            }
+            dl {
+                @for function in &library.wrong {
+                    dt { code { (Plain(function.name)) } " " (function.bad.len()) " of " (Count(function.checks, "check")) }
+                    @for check in &function.bad {
+                        dd {
+                            span class=(check.outcome) { (Plain(check.status)) } " "
+                            code { (Plain(check.id)) } " " i { (Plain(check.provenance)) }
+                            small { (check.explanation()) }
+                            (evidence(check.evidence, false))
+                        }
+                    }
+                }
+                @if !library.missing.is_empty() {
+                    dt { "Missing" }
+                    dd { code { (Plain(&library.missing.join(" "))) } }
+                }
+            }
+        }
     }
 }
 
-impl Display for Escaped<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.to_str())
+fn cell(NamedRun { run, .. }: &NamedRun, check: &Check<'_>, is_outlier: bool) -> Markup {
+    html! {
+        td class=(check.outcome) {
+            (Plain(check.status))
+            @if is_outlier { " " b { "outlier" } }
+            @if check.outcome != CheckOutcome::Pass {
+                " " small { (check.explanation()) @if check.is_expected() { " (expected)" } }
+            }
+            (evidence(check.evidence, false))
+            @if run.retries.contains_key(check.id) { " " small { "retry: " (run.retry_line(check.id)) } }
+        }
+    }
+}
+
+/// The first line of the evidence, which unfolds to show the rest.
+fn evidence(evidence: &Evidence, is_open: bool) -> Markup {
+    html! {
+        @match &*evidence.lines(Detail::Full) {
+            [] => {},
+            [only] => pre .evidence { (only) },
+            [first, rest @ ..] => details .evidence open[is_open || !evidence.frames.is_empty()] {
+                summary { (first) }
+                pre { (rest.join("\n")) }
+            },
+        }
     }
 }

@@ -51,7 +51,7 @@ function holdTarget(frames = 10) {
 }
 
 // A link to a check must not lead to a hidden row.
-for (const list of document.querySelectorAll("details ul")) {
+for (const list of document.querySelectorAll(".links ul")) {
   list.addEventListener("click", (event) => {
     if (!(event.target instanceof HTMLAnchorElement)) return;
     query.value = "";

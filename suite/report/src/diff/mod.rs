@@ -1,4 +1,4 @@
-//! What got worse between two runs. In doubt, it fails closed.
+//! The gate's rule for a run with a baseline: whatever is bad and is not in the baseline fails it.
 //!
 //! ```
 //! use faultpad_report::diff::{Diff, Options};
@@ -11,64 +11,104 @@
 //! ```
 
 mod allow;
+mod faults;
+mod outcomes;
 mod render;
+mod sweeps;
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 pub use allow::AllowList;
 
-use crate::CheckOutcome;
 use crate::id::CheckKind;
-use crate::read::{Check, Run};
+use crate::read::{Incident, Run};
 use crate::text::Plain;
 
 /// What a [`Diff`] overlooks.
 #[derive(Default)]
 pub struct Options<'a> {
-    /// Checks whose regressions do not count. A run that does not finish always counts.
+    /// The regressions that do not count. An incomplete report always counts.
     pub allow: AllowList,
     /// The ids that the later run was asked for. Others in the baseline are not missed.
     pub selected: Option<&'a dyn Fn(&str) -> bool>,
 }
 
+impl Options<'_> {
+    fn selects(&self, id: &str) -> bool {
+        self.selected.is_none_or(|selected| selected(id))
+    }
+}
+
 /// Why two runs say nothing about each other.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum NotComparable {
     /// Nothing could be worse than the baseline.
-    #[error("not comparable: the baseline has no checks")]
     EmptyBaseline,
     /// The later run finished without a check.
-    #[error("not comparable: the later run has no checks")]
     EmptyRun,
+    /// Nothing got worse, but only because nothing was tested.
+    NothingAttempted,
     /// They were built for different targets.
-    #[error("not comparable: the baseline's target is '{}' and the later run's is '{}'; `faultpad compare` sets targets side by side", Plain(.0), Plain(.1))]
     Targets(String, String),
 }
 
-/// A way in which a check changed, worst first.
+impl fmt::Display for NotComparable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("not comparable: ")?;
+        match self {
+            Self::EmptyBaseline => f.write_str("the baseline has no checks"),
+            Self::EmptyRun => f.write_str("the later run has no checks"),
+            Self::NothingAttempted => f.write_str("the later run attempted no check"),
+            Self::Targets(old, new) => write!(
+                f,
+                "the baseline's target is '{}' and the later run's is '{}'; `faultpad compare` sets targets side by side",
+                Plain(old),
+                Plain(new)
+            ),
+        }
+    }
+}
+
+impl std::error::Error for NotComparable {}
+
+/// Refuses a baseline that no run can be compared with. Call it before a run, to save that run's time.
+pub fn check_baseline(baseline: &Run) -> Result<(), NotComparable> {
+    if baseline.is_empty() { Err(NotComparable::EmptyBaseline) } else { Ok(()) }
+}
+
+/// A way in which a run differs from its baseline, worst first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Change {
-    /// It is now lost or dangling.
+    /// A check is now lost or dangling.
     StoppedReturning,
-    /// It now crashes, from any status or as a new check.
+    /// A check now crashes, from any status or as a new check.
     StartedCrashing,
-    /// It has any other lower status.
+    /// A fault or a death that is no check's result, and that the baseline does not have.
+    NewIncident,
+    /// A check has a `retry` that the baseline does not have or explain.
+    NewRetry,
+    /// A check has any other lower status, or fails where it was skipped or absent.
     Worse,
-    /// It had a result, and the later run passed over it.
+    /// A function under a sweep no longer reacts to its arguments.
+    BecameStub,
+    /// A check had a result, and the later run passed over it.
     Vanished,
-    /// It had a result, and the later run stopped before it.
+    /// A check had a result, and the later run stopped before it.
     NeverRun,
+    /// A symbol was present and is absent.
+    SymbolAbsent,
     /// One of the above, but on the allow list.
     Allowed,
-    /// It went differently at first, and has a `retry` record.
+    /// A check has a `retry` that the baseline has or explains.
     Retried,
-    /// It has a higher status.
+    /// A check has a higher status.
     Better,
-    /// The baseline does not have it.
+    /// The baseline does not have the check.
     New,
-    /// It is as good as before, with another value or in other words.
+    /// A check is as good as before, with another value or in other words.
     Different,
 }
 
@@ -79,17 +119,44 @@ impl Change {
     }
 }
 
-/// A check's positions in the baseline and in the later run.
-type Pair = (Option<usize>, Option<usize>);
+/// The thing that changed.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Item<'a> {
+    /// A check of the later run, by its positions in the two runs.
+    Check {
+        old: Option<usize>,
+        new: usize,
+    },
+    /// A check that only the baseline has, by its position there.
+    Absent {
+        old: usize,
+    },
+    Retry {
+        id: &'a str,
+    },
+    Incident(&'a Incident),
+    /// The cases of one swept function, by the position of the first in the later run.
+    Sweep {
+        first: usize,
+        cases: usize,
+        faulted_before: usize,
+    },
+    Symbol {
+        library: &'a str,
+        symbol: &'a str,
+    },
+}
 
 /// The changes from a baseline to a later run.
 pub struct Diff<'a> {
     before: &'a Run,
     after: &'a Run,
-    changes: BTreeMap<Change, Vec<Pair>>,
+    changes: BTreeMap<Change, Vec<Item<'a>>>,
     unchanged: usize,
-    /// The library and name of each symbol that was present and is absent.
-    lost_symbols: Vec<&'a (String, String)>,
+    /// Why the later run cannot pass whatever its checks say, safe to print.
+    shortfall: Option<String>,
+    /// Why the baseline cannot vouch for the later run, safe to print.
+    baseline_flaw: Option<String>,
     notes: Vec<String>,
 }
 
@@ -100,159 +167,107 @@ impl<'a> Diff<'a> {
         after: &'a Run,
         options: &Options<'_>,
     ) -> Result<Self, NotComparable> {
-        if before.is_empty() {
-            return Err(NotComparable::EmptyBaseline);
-        }
+        check_baseline(before)?;
         if after.is_empty() && after.ended {
             return Err(NotComparable::EmptyRun);
         }
         if before.target != after.target && !before.target.is_empty() && !after.target.is_empty() {
             return Err(NotComparable::Targets(before.target.clone(), after.target.clone()));
         }
-        let was_present = |name| before.symbols.get(name).is_some_and(|state| state == "present");
-        let lost_symbols =
-            after.symbols.iter().filter(|&(name, state)| state == "absent" && was_present(name));
         let mut diff = Self {
             before,
             after,
             changes: BTreeMap::new(),
             unchanged: 0,
-            lost_symbols: lost_symbols.map(|(name, _)| name).collect(),
+            shortfall: after.shortfall(),
+            baseline_flaw: baseline_flaw(before, after),
             notes: notes(before, after, &options.allow),
         };
-        let matched = diff.add_reported(&options.allow);
-        diff.add_missing(&matched, options);
-        if let Some(worse) = diff.changes.get_mut(&Change::Worse) {
-            // A skip mostly follows from a failure, which a long list of skips would push out of sight.
-            let order = |outcome| (outcome == CheckOutcome::Skip, outcome);
-            worse.sort_by_cached_key(|&(_, new)| new.map(|new| order(after.check(new).outcome)));
+        diff.compare_outcomes(options);
+        diff.compare_retries(&options.allow);
+        diff.compare_incidents(options);
+        diff.compare_symbols();
+        if !diff.got_worse() && !after.attempted_any() {
+            return Err(NotComparable::NothingAttempted);
         }
         Ok(diff)
     }
 
     /// Whether the gate fails.
     pub fn got_worse(&self) -> bool {
-        self.regressions() > 0 || self.stopped_early() || self.unseen_crashes() > 0
+        self.regressions().next().is_some() || self.obstacles().next().is_some()
     }
 
     /// The ids of the checks that changed in this way.
     pub fn ids(&self, change: Change) -> impl Iterator<Item = &'a str> {
-        let pairs = self.changes.get(&change).into_iter().flatten();
-        pairs.filter_map(|&pair| {
-            let (old, new) = self.checks(pair);
-            new.or(old).map(|check| check.id)
-        })
+        self.changes.get(&change).into_iter().flatten().filter_map(|&item| self.id(item))
     }
 
-    fn checks(&self, (old, new): Pair) -> (Option<Check<'a>>, Option<Check<'a>>) {
-        (old.map(|at| self.before.check(at)), new.map(|at| self.after.check(at)))
+    /// The later run.
+    pub fn run(&self) -> &'a Run {
+        self.after
     }
 
-    fn regressions(&self) -> usize {
-        let regressions = self.changes.iter().filter(|(change, _)| change.is_regression());
-        regressions.map(|(_, pairs)| pairs.len()).sum::<usize>() + self.lost_symbols.len()
+    pub(crate) fn regressions(&self) -> impl Iterator<Item = (Change, Item<'a>)> {
+        let groups = self.changes.range(..Change::Allowed);
+        groups.flat_map(|(&change, items)| items.iter().map(move |&item| (change, item)))
     }
 
-    fn stopped_early(&self) -> bool {
-        !self.after.ended && (self.before.ended || self.after.is_empty())
+    /// What fails the gate because a report is incomplete, as sentences that are safe to print.
+    pub(crate) fn obstacles(&self) -> impl Iterator<Item = String> {
+        let run = self.shortfall.iter().map(|cause| format!("The run is incomplete: {cause}."));
+        run.chain(self.baseline_flaw.iter().map(|cause| {
+            format!("The baseline cannot vouch for this run: {cause}. Record a new baseline.")
+        }))
     }
 
-    /// Crashes that the later tally counts and whose records the log dropped.
-    fn unseen_crashes(&self) -> u64 {
-        let unseen = |run: &Run| {
-            run.tally
-                .map_or(0, |tally| tally.crash.saturating_sub(run.counts()[CheckOutcome::Crash]))
-        };
-        unseen(self.after).saturating_sub(unseen(self.before))
-    }
-
-    fn add(&mut self, change: Change, pair: Pair, allowed: impl FnOnce() -> bool) {
-        let change = if change.is_regression() && allowed() { Change::Allowed } else { change };
-        self.changes.entry(change).or_default().push(pair);
-    }
-
-    /// Judges each check of the later run, and says which of the baseline's it met.
-    fn add_reported(&mut self, allow: &AllowList) -> Vec<bool> {
-        let (before, after) = (self.before, self.after);
-        let mut matched = vec![false; before.len()];
-        let mut next = 0;
-        for position in after.distinct(0..after.len()) {
-            let new = after.check(position);
-            let old = before.locate(new.id, next);
-            if let Some(old) = old {
-                matched[old] = true;
-                next = old + 1;
+    pub(crate) fn id(&self, item: Item<'a>) -> Option<&'a str> {
+        match item {
+            Item::Check { new: at, .. } | Item::Sweep { first: at, .. } => {
+                Some(self.after.check(at).id)
             }
-            let pair = (old, Some(position));
-            match judge(old.map(|old| before.check(old)), new) {
-                Some(change) => self.add(change, pair, || allow.contains(new.id)),
-                None => self.unchanged += 1,
-            }
-            if after.retries.contains_key(new.id) {
-                self.add(Change::Retried, pair, || false);
-            }
+            Item::Absent { old } => Some(self.before.check(old).id),
+            Item::Retry { id } => Some(id),
+            Item::Incident(incident) => incident.id.as_deref(),
+            Item::Symbol { .. } => None,
         }
-        matched
     }
 
-    fn add_missing(&mut self, matched: &[bool], options: &Options<'_>) {
-        let before = self.before;
-        let reached = matched.iter().rposition(|&met| met).map_or(0, |last| last + 1);
-        for position in before.distinct(0..before.len()).filter(|&at| !matched[at]) {
-            let old = before.check(position);
-            if options.selected.is_some_and(|selected| !selected(old.id)) {
-                continue;
+    fn add(&mut self, change: Change, item: Item<'a>, is_allowed: impl FnOnce() -> bool) {
+        let change = if change.is_regression() && is_allowed() { Change::Allowed } else { change };
+        self.changes.entry(change).or_default().push(item);
+    }
+
+    fn compare_symbols(&mut self) {
+        for (name @ (library, symbol), state) in &self.after.symbols {
+            if state == "absent" && self.before.symbols.get(name).is_some_and(|it| it == "present")
+            {
+                self.add(Change::SymbolAbsent, Item::Symbol { library, symbol }, || false);
             }
-            let change = match old.outcome.has_result() {
-                _ if !self.after.ended && position >= reached => Change::NeverRun,
-                true => Change::Vanished,
-                false => Change::Different,
-            };
-            // That a check is flaky does not excuse a run for stopping before it.
-            self.add(change, (Some(position), None), || {
-                change == Change::Vanished && options.allow.contains(old.id)
-            });
         }
     }
 }
 
-/// How good an outcome is. The self-test is meant to crash, and a loss only explains a dangling `try`.
-fn rank(check: &Check<'_>) -> CheckOutcome {
-    match check.outcome {
-        CheckOutcome::Crash if matches!(CheckKind::of(check.id), CheckKind::SelfTest { .. }) => {
-            CheckOutcome::Pass
-        }
-        CheckOutcome::Dangling => CheckOutcome::Lost,
-        outcome => outcome,
-    }
-}
-
-fn judge(old: Option<Check<'_>>, new: Check<'_>) -> Option<Change> {
-    let regression = match rank(&new) {
-        CheckOutcome::Lost => Change::StoppedReturning,
-        CheckOutcome::Crash => Change::StartedCrashing,
-        _ => Change::Worse,
+/// A check that a baseline lost would look new, and a new check may skip or be partial.
+fn baseline_flaw(before: &Run, after: &Run) -> Option<String> {
+    let is_uncovered = |id| CheckKind::of(id) == CheckKind::Ordinary && before.find(id).is_none();
+    let filtered = || {
+        let has_other_filter = !before.filter.is_empty() && before.filter != after.filter;
+        let uncovered =
+            has_other_filter.then(|| after.checks().find(|it| is_uncovered(it.id)))??;
+        let (filter, id) = (Plain(&before.filter), Plain(uncovered.id));
+        Some(format!("it was made with the filter '{filter}', and lacks {id}"))
     };
-    let Some(old) = old else {
-        let harmless = regression == Change::Worse || new.is_expected();
-        return Some(if harmless { Change::New } else { regression });
-    };
-    match rank(&new).cmp(&rank(&old)) {
-        std::cmp::Ordering::Less => Some(regression),
-        std::cmp::Ordering::Greater => Some(Change::Better),
-        std::cmp::Ordering::Equal => {
-            ((old.status, old.value) != (new.status, new.value)).then_some(Change::Different)
-        }
-    }
+    before.repetition().or_else(|| before.shortfall()).or_else(filtered)
 }
 
 fn notes(before: &Run, after: &Run, allow: &AllowList) -> Vec<String> {
     let mut notes = Vec::new();
-    let guard = |run: &Run| run.guard.as_ref().map_or("", |&(on, _)| if on { "on" } else { "off" });
     let header = [
         ("build", &*before.build, &*after.build),
         ("context", &before.context, &after.context),
-        ("guard", guard(before), guard(after)),
+        ("C library", &before.libc, &after.libc),
+        ("guard", before.guard_word(), after.guard_word()),
     ];
     for (name, old, new) in header {
         if old != new && !old.is_empty() && !new.is_empty() {
@@ -261,12 +276,6 @@ fn notes(before: &Run, after: &Run, allow: &AllowList) -> Vec<String> {
     }
     if before.target != after.target {
         notes.push("only one report names its target, so they are taken to have the same".into());
-    }
-    notes.extend(after.incident_lines().map(|incident| format!("outside any check, {incident}")));
-    if !before.ended {
-        notes.push(
-            "the baseline did not finish, so it cannot vouch for the checks behind its last".into(),
-        );
     }
     for (line, entry) in allow.unused([before, after]) {
         notes.push(format!("line {line} of the allow list: neither report has {}", Plain(&entry)));

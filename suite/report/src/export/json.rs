@@ -1,11 +1,12 @@
 //! One JSON object for a run. `docs/reports.md` lists its keys.
 
 use std::io::{self, Write};
+use std::time::Duration;
 
 use serde::{Serialize, Serializer};
 
 use crate::CheckOutcome;
-use crate::read::{Check, Counts, Retry, Run, Section};
+use crate::read::{Check, Counts, Evidence, Incident, Retry, Run, Section};
 use crate::text::steers;
 
 /// Writes the run as one line of JSON.
@@ -17,11 +18,14 @@ pub fn write_json(run: &Run, mut out: impl Write) -> io::Result<()> {
         build: given(&run.build),
         target: given(&run.target),
         context: given(&run.context),
+        libc: given(&run.libc),
+        filter: given(&run.filter),
         guard: run.guard.as_ref().map(|(on, detail)| GuardObject { on: *on, detail }),
         announced: run.announced,
         ended: run.ended,
         counts: run.counts(),
         sections: Array(|| run.sections().iter().map(section)),
+        incidents: &run.incidents,
         measures: Array(|| run.measures()),
         symbols: Array(|| {
             run.symbols.iter().map(|((library, symbol), state)| SymbolObject {
@@ -61,11 +65,14 @@ struct ReportObject<'a, Sections, Measures, Symbols> {
     build: Option<&'a str>,
     target: Option<&'a str>,
     context: Option<&'a str>,
+    libc: Option<&'a str>,
+    filter: Option<&'a str>,
     guard: Option<GuardObject<'a>>,
     announced: Option<u64>,
     ended: bool,
     counts: Counts,
     sections: Sections,
+    incidents: &'a [Incident],
     measures: Measures,
     symbols: Symbols,
 }
@@ -125,6 +132,10 @@ struct CheckObject<'a> {
     expected: bool,
     after_crash: bool,
     retry: Option<&'a Retry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    culprits: Option<&'a Vec<String>>,
+    #[serde(flatten)]
+    evidence: &'a Evidence,
 }
 
 impl<'a> CheckObject<'a> {
@@ -141,6 +152,8 @@ impl<'a> CheckObject<'a> {
             expected: check.is_expected(),
             after_crash: check.after_crash,
             retry: run.retries.get(check.id),
+            culprits: run.culprits.get(check.id),
+            evidence: check.evidence,
         }
     }
 }
@@ -165,4 +178,12 @@ impl Serialize for Counts {
             CheckOutcome::ALL.iter().rev().map(|&outcome| (outcome.as_str(), self[outcome])),
         )
     }
+}
+
+/// A time as a number of seconds.
+pub(crate) fn seconds<S: Serializer>(
+    time: &Option<Duration>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    time.map(|time| time.as_secs_f64()).serialize(serializer)
 }

@@ -1,5 +1,6 @@
 //! The header and the sections, printed as far as the run has got.
 
+use std::fmt::{self, Display};
 use std::io::{self, Write};
 
 use super::sweeps::Sweeps;
@@ -7,7 +8,7 @@ use super::{Options, summary};
 use crate::CheckOutcome;
 use crate::id::CheckKind;
 use crate::read::{Check, Run, Section};
-use crate::text::{AFTER_CRASH, BOLD, Colour, DIM, Plain, WARNING, joined};
+use crate::text::{AFTER_CRASH, BOLD, Colour, DIM, Detail, Plain, WARNING, joined};
 
 /// How much of a run has been printed.
 #[derive(Default)]
@@ -29,7 +30,7 @@ impl Listing {
         run: &Run,
         options: &Options,
     ) -> io::Result<()> {
-        if run.sections().is_empty() {
+        if run.sections().is_empty() || options.summary {
             Ok(())
         } else {
             self.advance(out, run, options.colour, false)
@@ -46,8 +47,16 @@ impl Listing {
         if std::mem::replace(&mut self.has_summary, true) {
             return Ok(());
         }
-        self.advance(out, run, options.colour, true)?;
-        summary::write(out, run, options)
+        if options.summary {
+            write_header(out, run, options.colour)?;
+        } else {
+            self.advance(out, run, options.colour, true)?;
+        }
+        // On a terminal, most of a long listing has scrolled out of sight by now.
+        let has_scrolled = options.progress && run.len() > summary::SUMMARY_LINES;
+        let last_part =
+            if options.summary || has_scrolled { summary::summary } else { summary::closing };
+        last_part(run, options).iter().try_for_each(|line| writeln!(out, "{line}"))
     }
 
     fn advance(
@@ -92,12 +101,19 @@ impl Listing {
                 return Ok(());
             }
         }
-        write_check(out, check, colour)
+        writeln!(out, "{}", check_line(check, colour))?;
+        // A stub's log says only that it is one.
+        if check.evidence.missing.is_none() {
+            for line in check.evidence.lines(Detail::Full) {
+                writeln!(out, "{:11}{line}", "")?;
+            }
+        }
+        Ok(())
     }
 }
 
 fn write_header(out: &mut impl Write, run: &Run, colour: Colour) -> io::Result<()> {
-    let title = joined(["Report", &run.build, &run.target, &run.context], "  ");
+    let title = joined(["Report", &run.build, &run.target, &run.context, &run.libc], "  ");
     writeln!(out, "{}", colour.paint(BOLD, title))?;
     match &run.guard {
         Some((true, detail)) => {
@@ -111,32 +127,25 @@ fn write_header(out: &mut impl Write, run: &Run, colour: Colour) -> io::Result<(
 }
 
 fn write_heading(out: &mut impl Write, section: &Section, colour: Colour) -> io::Result<()> {
-    let id = if section.id.is_empty() { "(no section)" } else { &section.id };
-    writeln!(out, "\n{}", colour.paint(BOLD, joined([id, &section.title], "  ")))
+    writeln!(out, "\n{}", colour.paint(BOLD, joined([section.name(), &section.title], "  ")))
 }
 
-pub(super) fn write_check(
-    out: &mut impl Write,
-    check: &Check<'_>,
-    colour: Colour,
-) -> io::Result<()> {
-    write!(out, "  {:8} {}", colour.status(check), Plain(check.id))?;
-    match check.outcome {
-        CheckOutcome::Pass | CheckOutcome::Skip => {
-            write!(out, "{}", colour.paint(DIM, check.trailer()))?
+/// A check's status, id and explanation.
+pub(super) fn check_line(check: &Check<'_>, colour: Colour) -> impl Display {
+    fmt::from_fn(move |f| {
+        write!(f, "  {:8} {}", colour.status(check), Plain(check.id))?;
+        let quiet = colour.paint(DIM, check.trailer());
+        match check.outcome {
+            CheckOutcome::Pass | CheckOutcome::Skip => write!(f, "{quiet}")?,
+            _ if check.is_expected() => write!(f, "{quiet}  (expected)")?,
+            _ => write!(f, "{}", check.trailer())?,
         }
-        _ if check.is_expected() => {
-            write!(out, "{}  (expected)", colour.paint(DIM, check.trailer()))?
+        if matches!(check.outcome, CheckOutcome::Fail | CheckOutcome::Partial) {
+            write!(f, "{}", check.provenance_mark())?;
         }
-        _ => write!(out, "{}", check.trailer())?,
-    }
-    if matches!(check.outcome, CheckOutcome::Fail | CheckOutcome::Partial)
-        && !check.provenance.is_empty()
-    {
-        write!(out, "  [{}]", Plain(check.provenance))?;
-    }
-    if check.is_suspect() {
-        write!(out, "  {}", colour.paint(WARNING, AFTER_CRASH))?;
-    }
-    out.write_all(b"\n")
+        if check.is_suspect() {
+            write!(f, "  {}", colour.paint(WARNING, AFTER_CRASH))?;
+        }
+        Ok(())
+    })
 }

@@ -14,13 +14,18 @@
 //! ```
 
 mod listing;
+mod rerun;
+mod sites;
 mod summary;
 mod sweeps;
+mod totals;
+mod troubles;
 
 use std::io::{self, BufWriter, IsTerminal, Read, Write};
 use std::num::NonZeroUsize;
 
 use listing::Listing;
+pub use summary::SUMMARY_LINES;
 
 use crate::CheckOutcome;
 use crate::read::{Error, Event, Record, Run, Splitter, pump};
@@ -31,8 +36,10 @@ use crate::text::{Colour, Plain};
 pub struct Options {
     /// Whether statuses are coloured.
     pub colour: Colour,
-    /// Whether a last line, redrawn in place, tells how far the run is.
+    /// Whether this is a terminal: a last line tells how far the run is, and a long listing ends with the summary.
     pub progress: bool,
+    /// Whether to show only the summary, which has at most [`SUMMARY_LINES`] lines.
+    pub summary: bool,
     /// The shell command that reruns one check, if it is not `faultpad run`. The check's arguments
     /// replace `{id}` in it, or else follow it. Quote its words with [`shell_word`](crate::text::shell_word).
     pub rerun: Option<String>,
@@ -41,7 +48,11 @@ pub struct Options {
 impl Options {
     /// Colour and progress, as far as standard output is a terminal that wants them.
     pub fn for_stdout() -> Self {
-        Self { colour: Colour::for_stdout(), progress: io::stdout().is_terminal(), rerun: None }
+        Self {
+            colour: Colour::for_stdout(),
+            progress: io::stdout().is_terminal(),
+            ..Self::default()
+        }
     }
 }
 
@@ -59,7 +70,7 @@ pub fn follow(
 ) -> Result<Run, Error> {
     let mut view = Pretty::new(out, options);
     let mut splitter = Splitter::new(wanted);
-    pump(log, |event| match event {
+    let quotation = pump(log, |event| match event {
         Some(Event::Record { line, record, .. }) => {
             if splitter.starts_another(line, &record) && splitter.is_wanted() {
                 if wanted.is_none() {
@@ -77,7 +88,7 @@ pub fn follow(
         Some(_) => Ok(()),
         None => view.refresh(),
     })?;
-    let origin = splitter.finish()?;
+    let origin = splitter.finish(quotation)?;
     let mut run = view.finish().map_err(Error::Output)?;
     run.origin = origin;
     Ok(run)

@@ -21,6 +21,13 @@ pub struct Section {
     pub checks: Range<usize>,
 }
 
+impl Section {
+    /// Its id, or words that say that it has none.
+    pub fn name(&self) -> &str {
+        if self.id.is_empty() { "(no section)" } else { &self.id }
+    }
+}
+
 /// How a check went before it went differently in a fresh process.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "views", derive(serde::Serialize))]
@@ -31,9 +38,19 @@ pub struct Retry {
     pub value: String,
     /// The first detail.
     pub detail: String,
-    /// The first backtrace, log lines and output.
-    #[cfg_attr(feature = "views", serde(skip))]
+    /// The fields above are the fresh outcome, and the check's result is the first.
+    #[cfg_attr(feature = "views", serde(skip_serializing_if = "std::ops::Not::not"))]
+    pub later: bool,
+    /// The backtrace, log lines and output.
+    #[cfg_attr(feature = "views", serde(flatten))]
     pub evidence: Evidence,
+}
+
+impl Retry {
+    /// The outcome that this record holds.
+    pub fn outcome(&self) -> CheckOutcome {
+        CheckOutcome::from_word(&self.first).unwrap_or(CheckOutcome::Unknown)
+    }
 }
 
 /// A number with no verdict.

@@ -10,15 +10,22 @@ use crate::Frame;
 #[cfg_attr(feature = "views", derive(serde::Serialize))]
 pub struct Evidence {
     /// The backtrace, innermost frame first.
+    #[cfg_attr(feature = "views", serde(skip_serializing_if = "Vec::is_empty"))]
     pub frames: Vec<Frame<String>>,
     /// The emulator's log lines, oldest first.
+    #[cfg_attr(feature = "views", serde(skip_serializing_if = "Vec::is_empty"))]
     pub log: Vec<String>,
     /// The lines that the check printed.
+    #[cfg_attr(feature = "views", serde(skip_serializing_if = "Vec::is_empty"))]
     pub output: Vec<String>,
     /// The function whose absence explains the outcome.
+    #[cfg_attr(feature = "views", serde(skip_serializing_if = "Option::is_none"))]
     pub missing: Option<MissingFunction>,
     /// How long the check took, if the report says.
-    #[cfg_attr(feature = "views", serde(skip))]
+    #[cfg_attr(
+        feature = "views",
+        serde(skip_serializing_if = "Option::is_none", serialize_with = "crate::export::seconds")
+    )]
     pub time: Option<Duration>,
 }
 

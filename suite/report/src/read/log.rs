@@ -1,31 +1,29 @@
 //! A whole log: its encoding, and the runs in it.
 
+use std::fmt;
 use std::io::{self, Read};
 use std::num::NonZeroUsize;
 
 use hashbrown::HashMap;
 
-use super::{Damage, Event, Record, Scanner};
+use super::{Damage, Event, Quoting, Record, Scanner, decoded};
 use crate::FORMAT_VERSION;
 
 /// Why a log cannot be read at all.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 #[non_exhaustive]
 pub enum Error {
     /// Reading failed.
-    #[error(transparent)]
-    Io(#[from] io::Error),
+    Io(io::Error),
     /// A live view could not be written.
-    #[error(transparent)]
     Output(io::Error),
     /// It is empty, or all noise.
-    #[error("no report found: no line holds an OBS| record of a run")]
     NoReport,
     /// It has no readable record, and this is the first line that might have been one.
-    #[error("no report found: line {0}: {1}")]
     OnlyDamage(u64, Damage),
+    /// It has no record, and this is the first line that quotes one.
+    OnlyQuoted(u64, Quoting),
     /// The run that was asked for is not there.
-    #[error("there is no run {wanted}: the log holds {runs}")]
     NoSuchRun {
         /// The number that was asked for.
         wanted: usize,
@@ -33,15 +31,38 @@ pub enum Error {
         runs: usize,
     },
     /// The run is in another version of the format.
-    #[error(
-        "line {line}: the report has format version {version}, and this release reads version {FORMAT_VERSION}"
-    )]
     Version {
         /// The line of the `meta` record.
         line: u64,
         /// The version it gives.
         version: u64,
     },
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Io(error) | Self::Output(error) => error.fmt(f),
+            Self::NoReport => f.write_str("no report found: no line holds an OBS| record of a run"),
+            Self::OnlyDamage(line, cause) => write!(f, "no report found: line {line}: {cause}"),
+            Self::OnlyQuoted(line, cause) => write!(f, "no report found: line {line}: {cause}"),
+            Self::NoSuchRun { wanted, runs } => {
+                write!(f, "there is no run {wanted}: the log holds {runs}")
+            }
+            Self::Version { line, version } => write!(
+                f,
+                "line {line}: the report has format version {version}, and this release reads version {FORMAT_VERSION}"
+            ),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
 }
 
 /// Where in its log a run was found.
@@ -75,7 +96,7 @@ pub(crate) fn collect<C: Collector>(
 ) -> Result<(C, Origin), Error> {
     let mut collector = C::default();
     let mut splitter = Splitter::new(wanted);
-    pump(input, |event| {
+    let quotation = pump(input, |event| {
         match event {
             Some(Event::Record { line, record, .. }) => {
                 if splitter.starts_another(line, &record) && splitter.is_wanted() {
@@ -92,27 +113,27 @@ pub(crate) fn collect<C: Collector>(
         }
         Ok(())
     })?;
-    Ok((collector, splitter.finish()?))
-}
-
-/// UTF-8 as it is, and UTF-16 by its byte-order mark.
-pub(crate) fn decoded(input: impl Read) -> impl Read {
-    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input)
+    Ok((collector, splitter.finish(quotation)?))
 }
 
 /// Scans all of `input`. `on_event` also gets `None` before each read, which may block.
+///
+/// Gives the first line that quotes a record, which explains a log with no report.
 pub(crate) fn pump(
     input: impl Read,
     mut on_event: impl FnMut(Option<Event<'_>>) -> io::Result<()>,
-) -> Result<(), Error> {
+) -> Result<Option<(u64, Quoting)>, Error> {
     let mut on_event = |event: Option<Event<'_>>| on_event(event).map_err(Error::Output);
-    let mut input = decoded(input);
+    let mut input = decoded(input)?;
     let mut scanner = Scanner::default();
     let mut buffer = vec![0; 64 << 10];
     loop {
         on_event(None)?;
         match input.read(&mut buffer) {
-            Ok(0) => return scanner.finish(|event| on_event(Some(event))),
+            Ok(0) => {
+                scanner.finish(|event| on_event(Some(event)))?;
+                return Ok(scanner.first_quotation());
+            }
             Ok(count) => scanner.feed(&buffer[..count], |event| on_event(Some(event)))?,
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
             Err(error) => return Err(error.into()),
@@ -181,12 +202,15 @@ impl Splitter {
         self.is_wanted()
     }
 
-    pub(crate) fn finish(self) -> Result<Origin, Error> {
+    pub(crate) fn finish(self, quotation: Option<(u64, Quoting)>) -> Result<Origin, Error> {
+        let quoted = quotation.map(|(line, quoting)| Error::OnlyQuoted(line, quoting));
         let runs = self.run;
         let run = self.wanted.map_or(runs, NonZeroUsize::get);
         match self.foreign_version {
             Some(error) => Err(error),
-            None if !self.seen.anything => Err(self.first_damage.unwrap_or(Error::NoReport)),
+            None if !self.seen.anything => {
+                Err(self.first_damage.or(quoted).unwrap_or(Error::NoReport))
+            }
             None if run > runs => Err(Error::NoSuchRun { wanted: run, runs }),
             None => Ok(Origin { run, runs }),
         }

@@ -5,19 +5,25 @@
 
 mod check;
 mod counts;
+mod encoding;
 mod evidence;
+mod flaws;
 mod incident;
 mod line;
 mod log;
+mod packed;
 mod record;
 mod run;
 mod scanner;
 
 pub use check::{Check, Measure, Retry, Section};
 pub use counts::Counts;
+pub(crate) use encoding::decoded;
 pub use evidence::{Evidence, MissingFunction};
 pub use incident::Incident;
-pub(crate) use log::{Collector, Splitter, collect, decoded, pump};
+pub use line::Quoting;
+pub(crate) use line::push_without_escapes;
+pub(crate) use log::{Collector, Splitter, collect, pump};
 pub use log::{Error, Origin};
 pub use record::{Damage, Record, parse_value};
 pub use run::Run;

@@ -1,5 +1,6 @@
 //! One record, split into its fields.
 
+use std::fmt;
 use std::time::Duration;
 
 // Fields are too short to repay the vector search its call.
@@ -27,6 +28,8 @@ pub enum Record<'a> {
     Guard { on: bool, detail: &'a str },
     /// Which C library is under test.
     Libc { name: &'a str, basis: &'a str },
+    /// The filters that selected the run's checks.
+    Filter { words: &'a str },
     /// Opens a section.
     Section { id: &'a str, title: &'a str, purpose: &'a str },
     /// A call is about to be made.
@@ -38,7 +41,8 @@ pub enum Record<'a> {
     /// Why a `try` never returned.
     Lost { id: &'a str, cause: &'a str, value: &'a str, detail: &'a str },
     /// How a check went before it went differently in a fresh process.
-    Retry { id: &'a str, first: &'a str, value: &'a str, detail: &'a str },
+    /// With `later`, these fields are the fresh outcome, and the check's `res` is the first.
+    Retry { id: &'a str, first: &'a str, value: &'a str, detail: &'a str, later: bool },
     /// The earlier check without which this one does not go wrong.
     Culprit { id: &'a str, culprit: &'a str },
     /// A fault or a death that is no check's result. With no id, it is charged to the run.
@@ -68,28 +72,50 @@ pub enum Record<'a> {
 }
 
 /// What is wrong with a line that should have been a record.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Damage {
     /// A field that the record cannot do without is empty.
-    #[error("the record has no {0}")]
     Missing(&'static str),
     /// A count is not a decimal number.
-    #[error("a count in the record is missing or is not a decimal number")]
     Count,
     /// The log stops in the middle of a line.
-    #[error("the log stops in this record, before its line feed")]
     Torn,
     /// Another record starts in the middle of this one, or straight after it.
-    #[error("a record runs into the next, with no line feed between them")]
     Joined,
     /// The line holds several records with only carriage returns between them.
-    #[error("records are separated by carriage returns alone; save the log with LF or CRLF")]
     CarriageReturns,
+    /// A report starts behind `# `, in a log that has records with no such prefix.
+    CommentedOut,
     /// The line is longer than [`MAX_LINE`](super::MAX_LINE), and was skipped unread.
-    #[error("skipped, because it is longer than {} MiB", super::MAX_LINE >> 20)]
     Overlong,
 }
+
+impl fmt::Display for Damage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Missing(field) => return write!(f, "the record has no {field}"),
+            Self::Count => "a count in the record is missing or is not a decimal number",
+            Self::Torn => "the log stops in this record, before its line feed",
+            Self::Joined => "a record runs into the next, with no line feed between them",
+            Self::CarriageReturns => {
+                "records are separated by carriage returns alone; save the log with LF or CRLF"
+            }
+            Self::CommentedOut => {
+                "a report behind '# ' is taken for a comment, since other records have no '#'"
+            }
+            Self::Overlong => {
+                return write!(
+                    f,
+                    "skipped, because it is longer than {} MiB",
+                    super::MAX_LINE >> 20
+                );
+            }
+        })
+    }
+}
+
+impl std::error::Error for Damage {}
 
 /// The number in a value field such as `0xb`.
 pub fn parse_value(value: &str) -> Option<u64> {
@@ -163,7 +189,9 @@ impl<'a> Record<'a> {
                 first: f.text(),
                 value: f.text(),
                 detail: f.text(),
+                later: f.text() == "later",
             },
+            "filter" => Self::Filter { words: f.text() },
             "libc" => Self::Libc { name: f.text(), basis: f.text() },
             "culprit" => Self::Culprit { id: f.required("id")?, culprit: f.required("culprit")? },
             "incident" => Self::Incident {

@@ -10,11 +10,11 @@ use std::path::Path;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
 use super::incident::FaultCounters;
+use super::packed::Packed;
 use super::{
     Check, Collector, Counts, Damage, Error, Evidence, Incident, Measure, Origin, Record, Retry,
     Section, collect,
 };
-use crate::text::{Count, Plain};
 use crate::{CheckOutcome, Tally};
 
 /// One run of a suite. Read it from a log, or start with `default` and [`push`](Self::push) records.
@@ -32,6 +32,8 @@ pub struct Run {
     pub context: String,
     /// The C library under test, or empty.
     pub libc: String,
+    /// The filters that selected its checks, or empty.
+    pub filter: String,
     /// Whether the guard was on, and what it said.
     pub guard: Option<(bool, String)>,
     /// The `tally` record, if there was one.
@@ -64,6 +66,9 @@ pub struct Run {
     unclaimed: BTreeMap<String, Evidence>,
     fault_counters: FaultCounters,
     crashed_in_process: bool,
+    /// The position of the first check of the current process.
+    process_start: usize,
+    has_try: bool,
 }
 
 #[derive(Debug)]
@@ -73,38 +78,12 @@ struct Entry {
     /// Status or cause, value, detail and provenance.
     answer: Packed<4>,
     line: u64,
+    /// The position of the first check of the process that first tried this one.
+    process_start: u32,
     outcome: CheckOutcome,
     after_crash: bool,
     /// A later entry has the same id.
     superseded: bool,
-}
-
-/// Adjacent fields in [`Run::text`].
-#[derive(Debug)]
-struct Packed<const N: usize> {
-    start: usize,
-    lengths: [u32; N],
-}
-
-impl<const N: usize> Packed<N> {
-    fn store(text: &mut String, fields: [&str; N]) -> Self {
-        let start = text.len();
-        text.extend(fields);
-        Self { start, lengths: fields.map(|field| field.len() as u32) }
-    }
-
-    fn first<'a>(&self, text: &'a str) -> &'a str {
-        &text[self.start..self.start + self.lengths[0] as usize]
-    }
-
-    fn load<'a>(&self, text: &'a str) -> [&'a str; N] {
-        let mut end = self.start;
-        self.lengths.map(|length| {
-            let start = end;
-            end += length as usize;
-            &text[start..end]
-        })
-    }
 }
 
 impl Run {
@@ -123,6 +102,7 @@ impl Run {
     pub fn push(&mut self, line: u64, record: &Record<'_>) {
         match *record {
             Record::Try { id, library, symbol } => {
+                self.has_try = true;
                 self.begin(line, [id, library, symbol]);
             }
             Record::Res { id, status, value, detail, provenance } => {
@@ -132,21 +112,13 @@ impl Run {
             }
             Record::Lost { id, cause, value, detail } => {
                 self.settle(line, id, CheckOutcome::Lost, [cause, value, detail, ""]);
-                self.crashed_in_process = false;
+                self.start_process();
             }
-            Record::Process => {
-                self.fault_counters = FaultCounters::default();
-                self.crashed_in_process = false;
-                if let Some(open) =
-                    self.entries.last_mut().filter(|last| last.outcome == CheckOutcome::Dangling)
-                {
-                    open.after_crash = false;
-                }
-            }
-            Record::Retry { id, first, value, detail } => {
+            Record::Process => self.start_process(),
+            Record::Retry { id, first, value, detail, later } => {
                 let [first, value, detail] = [first, value, detail].map(String::from);
                 let evidence = self.unclaimed.remove(id).unwrap_or_default();
-                self.retries.insert(id.into(), Retry { first, value, detail, evidence });
+                self.retries.insert(id.into(), Retry { first, value, detail, later, evidence });
             }
             Record::Culprit { id, culprit } => {
                 self.culprits.entry(id.into()).or_default().push(culprit.into());
@@ -168,8 +140,17 @@ impl Run {
             Record::Frame { id, .. }
             | Record::Log { id, .. }
             | Record::Output { id, .. }
-            | Record::Missing { id, .. }
             | Record::Time { id, .. } => self.unclaimed.entry(id.into()).or_default().add(record),
+            // A stub is found only after the checks, so this record may follow its result.
+            Record::Missing { id, .. } => {
+                let settled =
+                    self.latest(id, 0).filter(|&at| self.entries[at].outcome.has_result());
+                match settled {
+                    Some(position) => self.evidence.entry(position).or_default().add(record),
+                    None => self.unclaimed.entry(id.into()).or_default().add(record),
+                }
+            }
+            Record::Filter { words } => self.filter = words.into(),
             Record::Libc { name, .. } => self.libc = name.into(),
             Record::Section { id, title, purpose } => self.sections.push(Section {
                 id: id.into(),
@@ -196,6 +177,19 @@ impl Run {
         }
     }
 
+    fn start_process(&mut self) {
+        self.crashed_in_process = false;
+        self.fault_counters = FaultCounters::default();
+        self.process_start = self.len();
+        // A check that is still open is being repeated, as the first of the new process.
+        if let Some(open) =
+            self.entries.last_mut().filter(|it| it.outcome == CheckOutcome::Dangling)
+        {
+            open.after_crash = false;
+            self.process_start -= 1;
+        }
+    }
+
     fn begin(&mut self, line: u64, call @ [id, ..]: [&str; 3]) -> usize {
         let position = self.len();
         let key = self.key(id);
@@ -213,6 +207,7 @@ impl Run {
             call: Packed::store(&mut self.text, call),
             answer: Packed::store(&mut self.text, [""; 4]),
             line,
+            process_start: self.process_start as u32,
             outcome: CheckOutcome::Dangling,
             after_crash: self.crashed_in_process,
             superseded: false,
@@ -315,13 +310,6 @@ impl Run {
         })
     }
 
-    /// Each incident as a line that is safe to print.
-    pub(crate) fn incident_lines(&self) -> impl Iterator<Item = String> {
-        let line =
-            |it: &Incident| format!("{} {}: {}", Plain(&it.kind), it.count, Plain(&it.detail));
-        self.incidents.iter().map(line)
-    }
-
     /// The check with this id; the worst, if the id is repeated.
     pub fn find(&self, id: &str) -> Option<Check<'_>> {
         self.locate(id, 0).map(|position| self.check(position))
@@ -347,43 +335,25 @@ impl Run {
         self.counts_in(0..self.len())
     }
 
-    /// The check in which the run died, if it did die in one.
-    pub fn died_in(&self) -> Option<Check<'_>> {
-        self.checks()
-            .next_back()
-            .filter(|check| !self.ended && check.outcome == CheckOutcome::Dangling)
+    /// Whether any check was started, or has a result that shows that it was.
+    pub fn attempted_any(&self) -> bool {
+        let is_skip = |outcome| matches!(outcome, CheckOutcome::Skip | CheckOutcome::Pending);
+        self.has_try || self.entries.iter().any(|entry| !is_skip(entry.outcome))
     }
 
-    /// How many of the announced checks the report does not mention.
-    pub fn unreported(&self) -> u64 {
-        self.announced.unwrap_or(0).saturating_sub(self.len() as u64)
+    /// `on`, `off`, or nothing if the report does not say.
+    pub(crate) fn guard_word(&self) -> &'static str {
+        self.guard.as_ref().map_or("", |&(on, _)| if on { "on" } else { "off" })
     }
 
-    /// Says so, if the run ended and its log has dropped whole checks.
-    pub(crate) fn gap(&self) -> Option<String> {
-        let missing = Count(self.unreported(), "check");
-        (self.ended && missing.0 > 0)
-            .then(|| format!("the log lacks {missing} that meta announces"))
+    /// The positions of the checks that ran before this one, in the process that first tried it.
+    pub(crate) fn earlier_in_process(&self, position: usize) -> Range<usize> {
+        self.entries[position].process_start as usize..position
     }
 
-    /// What a user should know about how the log was read, safe to print.
-    pub fn notes(&self) -> Vec<String> {
-        const SHOWN: usize = 10;
-        let mut notes = Vec::from_iter(self.origin.note());
-        if self.announced.is_none() {
-            notes.push("the report has no meta record: the capture may have started late".into());
-        }
-        notes.extend(self.gap());
-        let damage = self.damage.iter().map(|(line, damage)| format!("line {line}: {damage}"));
-        let repeats = self.repeats.keys().map(|&position| {
-            let Check { line, id, .. } = self.check(position);
-            format!("line {line}: {} is repeated; its worst outcome counts", Plain(id))
-        });
-        notes.extend(damage.chain(repeats).take(SHOWN));
-        if let more @ 1.. = (self.damage.len() + self.repeats.len()).saturating_sub(SHOWN) {
-            notes.push(format!("and {more} more such lines, which `faultpad verify` lists"));
-        }
-        notes
+    /// Each check whose id an earlier one has.
+    pub(super) fn repeated(&self) -> impl ExactSizeIterator<Item = Check<'_>> {
+        self.repeats.keys().map(|&position| self.check(position))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use memchr::{memchr, memchr_iter, memmem, memrchr};
 
-use super::line::{clean, find_record};
+use super::line::{Candidate, Quoting, clean, find_record};
 use super::record::{Damage, Record};
 
 /// The longest line that is read, in bytes. A longer one is skipped as [`Damage::Overlong`].
@@ -107,6 +107,11 @@ impl Scanner {
         if rest.is_empty() { Ok(()) } else { self.lines.one(&rest, &mut on_event) }
     }
 
+    /// The first line whose record was passed over as a quotation.
+    pub(super) fn first_quotation(&self) -> Option<(u64, Quoting)> {
+        self.lines.first_quotation
+    }
+
     fn feed_piece<E>(
         &mut self,
         mut piece: &[u8],
@@ -145,11 +150,30 @@ struct Lines {
     /// Looks for `OBS` alone, since highlighting may put colour before the `|`.
     marker: memmem::Finder<'static>,
     scratch: String,
+    style: Style,
+    first_quotation: Option<(u64, Quoting)>,
+}
+
+/// How the records of a log stand on their lines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Style {
+    /// There has been no record yet.
+    Unknown,
+    /// Each has been behind `# `, from a `meta` on, as a TAP producer passes on a program's output.
+    Hashed,
+    /// There has been a record with no such prefix, so `#` opens a comment.
+    Plain,
 }
 
 impl Default for Lines {
     fn default() -> Self {
-        Self { count: 0, marker: memmem::Finder::new("OBS"), scratch: String::new() }
+        Self {
+            count: 0,
+            marker: memmem::Finder::new("OBS"),
+            scratch: String::new(),
+            style: Style::Unknown,
+            first_quotation: None,
+        }
     }
 }
 
@@ -187,9 +211,24 @@ impl Lines {
     ) -> Result<(), E> {
         self.count += 1;
         let line = self.count;
-        let Some((mut text, mut parsed)) = find_record(clean(bytes, &mut self.scratch)) else {
+        let Some(found) = find_record(clean(bytes, &mut self.scratch)) else {
             return on_event(Event::Noise(Noise(bytes)));
         };
+        let Candidate { prefix, mut text, record: mut parsed, quoting } = found;
+        let is_hashed = quoting == Some(Quoting::Comment) && prefix.trim_start().starts_with("# ");
+        let opens_run = prefix.trim() == "#" && matches!(parsed, Ok(Record::Meta { .. }));
+        match (quoting, self.style) {
+            (None, _) => self.style = Style::Plain,
+            (_, Style::Hashed) if is_hashed => {}
+            (_, Style::Unknown) if is_hashed && opens_run => self.style = Style::Hashed,
+            (_, Style::Plain) if is_hashed && opens_run => {
+                return on_event(Event::Damaged { line, damage: Damage::CommentedOut });
+            }
+            (Some(quoting), _) => {
+                self.first_quotation.get_or_insert((line, quoting));
+                return on_event(Event::Noise(Noise(bytes)));
+            }
+        }
         let whole = matches!(bytes.last(), Some(b'\n' | b'\r'));
         let damaged = |damage| Event::Damaged { line, damage };
         while parsed != Err(Damage::CarriageReturns)

@@ -17,13 +17,13 @@ fn allowing(list: &str) -> Options<'static> {
 }
 
 #[test]
-fn exactly_a_lower_status_is_worse() {
+fn exactly_a_lower_status_or_a_failure_in_place_of_a_skip_is_worse() {
     let ascending = ["lost", "crash", "novel", "pending", "skip", "fail", "partial", "pass"];
     for (old_rank, old) in ascending.iter().enumerate() {
         for (new_rank, new) in ascending.iter().enumerate() {
             assert_eq!(
                 worse(&[&format!("s/a {old}")], &[&format!("s/a {new}")]),
-                new_rank < old_rank,
+                new_rank < old_rank || *new == "fail" && ["skip", "pending"].contains(old),
                 "{old} to {new}"
             );
         }
@@ -31,9 +31,9 @@ fn exactly_a_lower_status_is_worse() {
 }
 
 #[test]
-fn a_new_check_is_a_regression_if_it_crashes_or_is_lost() {
+fn a_new_check_is_a_regression_if_it_fails_crashes_or_is_lost() {
     for (status, expected) in
-        [("pass", false), ("fail", false), ("skip", false), ("crash", true), ("lost", true)]
+        [("pass", false), ("fail", true), ("skip", false), ("crash", true), ("lost", true)]
     {
         assert_eq!(
             worse(&["s/a pass"], &["s/a pass", &format!("s/b {status}")]),
@@ -76,21 +76,10 @@ fn a_death_is_named_and_the_rest_summed_up() {
 }
 
 #[test]
-fn a_baseline_that_died_tolerates_the_same_death_only() {
-    let log = report(&["s/a pass", "s/b pass", "s/c pass"]);
-    let died = cut_at(&log, "OBS|res|s/b");
-    assert!(!worse_with(died, died, &Options::default()));
-    assert!(!worse_with(died, &log, &Options::default()));
-    assert!(worse_with(died, cut_at(&log, "OBS|res|s/a"), &Options::default()));
-    assert!(worse_with(died, cut_at(&log, "OBS|try|s/b"), &Options::default()));
-}
-
-#[test]
 fn a_crash_that_only_the_tally_shows_is_a_regression() {
     let after = report(&["s/a pass", "s/b crash"]);
     let after: String = after.split_inclusive('\n').filter(|line| !line.contains("s/b")).collect();
     assert!(worse_with(&report(&["s/a pass"]), &after, &Options::default()));
-    assert!(!worse_with(&after, &after, &Options::default()));
 }
 
 #[test]
@@ -112,6 +101,26 @@ fn the_allow_list_covers_its_ids_only() {
     assert_eq!(
         error.to_string(),
         "line 2: 's/c' follows the id; write one id a line, and # before a comment"
+    );
+}
+
+#[test]
+fn an_unknown_kind_on_the_allow_list_is_refused() {
+    let error = AllowList::read(&b"@deaths\n"[..]).unwrap_err().to_string();
+    assert_eq!(error, "line 1: '@deaths' is not one of @death, @stray-fault, @late-fault, @retry");
+}
+
+#[test]
+fn many_prefixes_cover_exactly_the_ids_that_start_with_one() {
+    let mut list = String::from_iter((0..30_000).map(|n| format!("s/{}/*\n", 2 * n)));
+    list += "t/a*\nt/ab*\nt/abc*\n";
+    let allow = allowing(&list).allow;
+    assert!(
+        (0..100_000).all(|n| allow.contains(&format!("s/{n}/x")) == (n % 2 == 0 && n < 60_000))
+    );
+    assert_eq!(
+        ["t/", "t/a", "t/ac", "t/b"].map(|id| allow.contains(id)),
+        [false, true, true, false]
     );
 }
 

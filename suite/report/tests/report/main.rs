@@ -3,6 +3,8 @@
 #![cfg(feature = "std")]
 
 mod diff;
+mod evidence;
+mod gate;
 mod pretty;
 mod properties;
 mod reader;
@@ -28,6 +30,12 @@ fn report(checks: &[&str]) -> String {
     }
     let counts = tally.counts().map(|count| count.to_string()).join("|");
     text + &format!("OBS|sectiontally|s|{counts}\nOBS|tally|{counts}\nOBS|end|host\n")
+}
+
+/// The report with more records before the one that starts with `next`. Both lack their first `OBS|`.
+fn with(report: &str, next: &str, records: &str) -> String {
+    let (head, tail) = report.split_at(cut_at(report, &format!("OBS|{next}")).len());
+    format!("{head}OBS|{records}\n{tail}")
 }
 
 /// The report up to the start of `marker`.

@@ -58,7 +58,7 @@ fn only_bad_results_after_a_crash_in_their_own_process_are_marked() {
         "s/h fail",
     ]);
     let out = shown(&log.replace("OBS|try|s/e", "OBS|process|2\nOBS|try|s/e"), None);
-    let marked = cut_at(&out, "Crashed")
+    let marked = cut_at(&out, "Did not return")
         .lines()
         .filter(|line| line.ends_with("(after a crash in the same process)"));
     assert_eq!(
@@ -83,7 +83,7 @@ fn a_sweep_is_summed_up_but_a_lost_case_is_named_and_a_skip_explained() {
     assert!(out.contains("  sweep    f     3 cases: 1 returned, 1 faulted, 1 lost\n"), "{out}");
     assert!(out.contains("  sweep    long  2 cases: 2 skipped (café)\n"), "{out}");
     assert!(out.contains("Sweeps: 1 of 2 cases faulted."), "{out}");
-    assert!(!out.contains("s/sweep/f/b"), "{out}");
+    assert!(!out.contains("crash    s/sweep/f/b"), "{out}");
     assert_eq!(reruns(&log, None), ["PROGRAM s/sweep/f/c --sweep"]);
 }
 
@@ -93,7 +93,9 @@ fn faults_outside_any_check_are_shown() {
         |n| format!("OBS|measure|000-boot/fault-guard|SIGBUS|stray-threads-ended|{n:#x}|count\n");
     let log =
         report(&["s/a pass"]).replace("OBS|res", &format!("{}{}OBS|res", stray(1), stray(17)));
-    assert!(shown(&log, None).contains("Outside any check\n  stray-threads-ended 17: SIGBUS\n\n"));
+    assert!(shown(&log, None).contains(
+        "(2)\n  a stray thread faulted: SIGBUS\n  a stray thread faulted, 16 times: SIGBUS\n\n"
+    ));
 }
 
 #[test]

@@ -29,7 +29,7 @@ fn dirty_logs_read_like_the_clean_report() {
     };
     let quotations = "# Result: OBS|tally|9|9|9|9\n#OBS|end|x\n12:00 # OBS|meta|1|1|1\n// OBS|meta|1|1|1\n\
         + grep '^OBS|end' log\nwaiting for \"OBS|end\"\nOBSCORPUS|record|1|OBS|res|s/x|pass||\nJOBS|4\n";
-    let logs: [(&str, Vec<u8>); 19] = [
+    let logs: [(&str, Vec<u8>); 24] = [
         ("CRLF", each_line(|line| format!("{line}\r\n"))),
         ("CRCRLF and blanks", each_line(|line| format!("  {line} \t\r\r\n"))),
         (
@@ -47,6 +47,11 @@ fn dirty_logs_read_like_the_clean_report() {
             each_line(|line| line.replacen("OBS", "\x1b[01;31m\x1b[KOBS\x1b[m\x1b[K", 1) + "\n"),
         ),
         ("kernel log", each_line(|line| format!("<118>[Service] up\n### <745> ERROR\n{line}\n\n"))),
+        ("TAP", each_line(|line| format!("ok 1\n# {line}\n"))),
+        ("thread number", each_line(|line| format!("[Thread # 3] {line}\n"))),
+        ("CI debug", each_line(|line| format!("##[debug]{line}\n"))),
+        ("CI time", each_line(|line| format!("2026-01-02T03:04:05Z ##[debug]{line}\n"))),
+        ("JSON before it", each_line(|line| format!("{{\"pid\":\"1\"}} {line}\n"))),
         ("progress bar", each_line(|line| format!("10%\r20%\r{line}\n"))),
         ("unterminated output", each_line(|line| format!("hello{line}\n"))),
         ("quotations", each_line(|line| format!("{quotations}{line}\n"))),
@@ -65,6 +70,32 @@ fn dirty_logs_read_like_the_clean_report() {
         assert_eq!((run.tally, run.ended, run.notes()), (expected.tally, true, vec![]), "{name}");
         assert_eq!(verify(&log[..], None).unwrap().problems, [], "{name}");
     }
+}
+
+#[test]
+fn a_log_that_cannot_be_read_safely_is_refused_with_the_cause() {
+    for (log, cause) in [
+        (each_line(|line| format!("12:00 # {line}\n")), "line 1: the records are in comments"),
+        (each_line(|line| format!("// {line}\n")), "line 1: the records are in comments"),
+        (each_line(|line| format!("{{\"log\":\"{line}\\n\"}}\n")), "inside JSON"),
+        (each_line(|line| format!("{{\"log\":\"[Tty] {line}\",\"n\":1}}\n")), "inside JSON"),
+        (each_line(|line| format!("  \"text\": \"[Tty] {line}\",\n")), "inside JSON"),
+        (each_line(|line| format!("+ echo '{line}'\n")), "the records are quoted"),
+        ([b"\x1f\x8b\x08\0", clean().as_bytes()].concat(), "this is gzip data"),
+    ] {
+        let error = Run::read(&log[..], None).unwrap_err().to_string();
+        assert!(error.contains(cause), "{cause}: {error}");
+    }
+}
+
+#[test]
+fn a_commented_report_never_replaces_a_plain_one() {
+    let commented =
+        String::from_iter(report(&["s/z pass"]).lines().map(|line| format!("# {line}\n")));
+    assert_eq!(outcomes(&read(commented.clone() + &clean())), outcomes(&read(clean())));
+    let run = read(clean() + &commented);
+    assert_eq!(outcomes(&run), outcomes(&read(clean())));
+    assert_eq!(run.damage, [(15, Damage::CommentedOut)]);
 }
 
 #[test]

@@ -1,14 +1,18 @@
 //! Keeps text from a log text, in a terminal and in a shell.
 
+mod evidence;
+mod outcome;
+
 use std::borrow::Cow;
 use std::fmt::{self, Display};
-use std::io;
+use std::io::{self, IsTerminal};
 
 use anstyle::{AnsiColor, Style};
+pub use evidence::{Detail, telling_lines};
 
 use crate::CheckOutcome;
 use crate::bytes::any_byte;
-use crate::read::{Check, Retry};
+use crate::read::Check;
 
 /// Displays text with whatever could steer a terminal, or is illegal in XML, written as `\u{…}`.
 #[derive(Clone, Copy, Debug)]
@@ -65,10 +69,12 @@ pub enum Colour {
 impl Colour {
     /// On for a terminal, subject to `NO_COLOR`, `CLICOLOR` and `CLICOLOR_FORCE`.
     pub fn for_stdout() -> Self {
-        match anstream::AutoStream::choice(&io::stdout()) {
-            anstream::ColorChoice::Never => Self::Off,
-            _ => Self::On,
-        }
+        let is_wanted = anstyle_query::clicolor()
+            .unwrap_or_else(anstyle_query::term_supports_color)
+            && io::stdout().is_terminal()
+            && anstyle_query::windows::enable_ansi_colors() != Some(false);
+        let is_on = !anstyle_query::no_color() && (anstyle_query::clicolor_force() || is_wanted);
+        if is_on { Self::On } else { Self::Off }
     }
 
     pub(crate) fn paint(self, style: Style, text: impl Display) -> impl Display {
@@ -134,45 +140,4 @@ pub(crate) fn joined<const N: usize>(texts: [&str; N], separator: &str) -> impl 
             f.write_str(&Plain(text).to_str())
         })
     })
-}
-
-impl Check<'_> {
-    /// What was seen, safe to print: the detail and the value, or that the call did not return.
-    pub fn explanation(&self) -> impl Display {
-        fmt::from_fn(move |f| {
-            if self.outcome == CheckOutcome::Dangling {
-                return write!(f, "{}", joined([self.symbol, "did not return"], " "));
-            }
-            write!(f, "{}", joined([self.cause, self.detail], ": "))?;
-            let bare = self.cause.is_empty() && self.detail.is_empty();
-            match self.value {
-                "" => Ok(()),
-                value if bare => Plain(value).fmt(f),
-                value if self.detail.ends_with(&format!("({value})")) => Ok(()),
-                value => write!(f, " ({})", Plain(value)),
-            }
-        })
-    }
-
-    /// The [`explanation`](Self::explanation) after two spaces, or nothing if there is none.
-    pub(crate) fn trailer(&self) -> impl Display {
-        fmt::from_fn(move |f| {
-            let silent = [self.cause, self.detail, self.value].iter().all(|text| text.is_empty());
-            if silent && self.outcome != CheckOutcome::Dangling {
-                return Ok(());
-            }
-            write!(f, "  {}", self.explanation())
-        })
-    }
-}
-
-/// The first outcome, safe to print.
-impl Display for Retry {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", joined([&self.first, &self.value], " "))?;
-        if !self.detail.is_empty() {
-            write!(f, " ({})", Plain(&self.detail))?;
-        }
-        Ok(())
-    }
 }

@@ -1,91 +1,18 @@
-//! Judges the form of a report, not its results.
+//! The rules of form, applied record by record.
 
 use std::fmt::Display;
-use std::hash::{BuildHasher, RandomState};
-use std::io::{self, Read, Write};
-use std::num::NonZeroUsize;
 
-use hashbrown::{HashMap, HashTable};
+use hashbrown::HashMap;
 
-use crate::read::{Collector, Counts, Damage, Error, Record, collect};
-use crate::text::{BAD, Colour, Count, GOOD, Plain};
+use super::hashes::HashedSet;
+use super::{Finding, Verification};
+use crate::read::{Collector, Counts, Damage, Record};
+use crate::text::{Count, Plain, joined};
 use crate::{CheckOutcome, Tally};
 
-/// Something to say about a report.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Finding {
-    /// The line it is about. For a missing record, that of the run's first or last record.
-    pub line: Option<u64>,
-    /// What was found, safe to print.
-    pub message: String,
-}
-
-/// The verdict on the form of one run.
-#[derive(Debug, Default)]
-pub struct Verdict {
-    /// What makes it unsound, by line.
-    pub problems: Vec<Finding>,
-    /// What is worth knowing and no fault of form.
-    pub notes: Vec<Finding>,
-    /// How its checks went.
-    pub counts: Counts,
-    /// How many `retry` records it has.
-    pub retries: usize,
-}
-
-/// Verifies the `wanted` run of a log, or its last. It keeps only a hash of each check.
-pub fn verify(log: impl Read, wanted: Option<NonZeroUsize>) -> Result<Verdict, Error> {
-    let unplaced = |message| Finding { line: None, message };
-    match collect::<Verifier>(log, wanted) {
-        Ok((verifier, origin)) => {
-            let mut verdict = verifier.finish();
-            verdict.notes.splice(..0, origin.note().map(unplaced));
-            Ok(verdict)
-        }
-        Err(error @ (Error::NoReport | Error::OnlyDamage(..))) => {
-            Ok(Verdict { problems: vec![unplaced(error.to_string())], ..Verdict::default() })
-        }
-        Err(error) => Err(error),
-    }
-}
-
-impl Verdict {
-    /// Whether there is no problem.
-    pub fn is_sound(&self) -> bool {
-        self.problems.is_empty()
-    }
-
-    /// Lists each finding as `name:line: …`, then sums up.
-    pub fn write(&self, mut out: impl Write, name: &str, colour: Colour) -> io::Result<()> {
-        let name = Plain(name);
-        for (label, findings) in [("note: ", &self.notes), ("", &self.problems)] {
-            for Finding { line, message } in findings {
-                match line {
-                    Some(line) => writeln!(out, "{name}:{line}: {label}{message}")?,
-                    None => writeln!(out, "{name}: {label}{message}")?,
-                }
-            }
-        }
-        match self.problems.len() {
-            0 => write!(out, "{name}: {}", colour.paint(GOOD, "sound"))?,
-            problems => write!(
-                out,
-                "{name}: {}, {}",
-                colour.paint(BAD, "not sound"),
-                Count(problems, "problem")
-            )?,
-        }
-        write!(out, ". {}: {}", Count(self.counts.total(), "check"), self.counts)?;
-        if self.retries > 0 {
-            write!(out, "; {} retried", self.retries)?;
-        }
-        writeln!(out)
-    }
-}
-
 #[derive(Default)]
-struct Verifier {
-    verdict: Verdict,
+pub(super) struct Verifier {
+    found: Verification,
     /// The lines of the first and the last record.
     span: Option<(u64, u64)>,
     /// Its line, and the sections and checks that it announces.
@@ -102,36 +29,8 @@ struct Verifier {
     /// Earlier `try` records with no answer.
     unanswered: HashMap<String, u64>,
     retries: Vec<(u64, String)>,
-    checks: Seen,
-    symbols: Seen,
-}
-
-/// A set of keyed 64-bit hashes: among a million ids, a false repeat comes once in 30 million runs.
-#[derive(Default)]
-struct Seen {
-    hasher: RandomState,
-    /// In parts, so that growing never holds two copies of the whole.
-    parts: [HashTable<u64>; 16],
-}
-
-impl Seen {
-    fn locate(&mut self, key: impl std::hash::Hash) -> (u64, &mut HashTable<u64>) {
-        let hash = self.hasher.hash_one(key);
-        (hash, &mut self.parts[(hash >> 32) as usize % 16])
-    }
-
-    fn contains(&mut self, key: &str) -> bool {
-        let (hash, part) = self.locate(key);
-        part.find(hash, |&other| other == hash).is_some()
-    }
-
-    /// Adds the key, and says whether it was there already.
-    fn repeats(&mut self, key: impl std::hash::Hash) -> bool {
-        let (hash, part) = self.locate(key);
-        let before = part.len();
-        part.entry(hash, |&other| other == hash, |&other| other).or_insert(hash);
-        part.len() == before
-    }
+    checks: HashedSet,
+    symbols: HashedSet,
 }
 
 impl Collector for Verifier {
@@ -166,6 +65,9 @@ impl Collector for Verifier {
                 );
                 self.retries.push((line, id.to_owned()));
             }
+            Record::Incident { kind, detail, .. } => {
+                self.note(line, format_args!("an incident: {}", joined([kind, detail], ", ")));
+            }
             Record::Section { id, .. } => self.open_section(line, id),
             Record::SectionTally { id, tally } => self.close_section(line, id, tally),
             Record::Sym { library, symbol, .. } if self.symbols.repeats((library, symbol)) => {
@@ -199,7 +101,7 @@ impl Collector for Verifier {
     fn damage(&mut self, line: u64, damage: Damage) {
         match damage {
             // If it hid a record, the counts will show that.
-            Damage::Overlong => self.note(line, damage),
+            Damage::Overlong | Damage::CommentedOut => self.note(line, damage),
             _ => self.problem(line, damage),
         }
     }
@@ -207,11 +109,11 @@ impl Collector for Verifier {
 
 impl Verifier {
     fn problem(&mut self, line: u64, message: impl Display) {
-        self.verdict.problems.push(Finding { line: Some(line), message: message.to_string() });
+        self.found.problems.push(Finding { line: Some(line), message: message.to_string() });
     }
 
     fn note(&mut self, line: u64, message: impl Display) {
-        self.verdict.notes.push(Finding { line: Some(line), message: message.to_string() });
+        self.found.notes.push(Finding { line: Some(line), message: message.to_string() });
     }
 
     fn introduce(&mut self, line: u64, id: &str) {
@@ -235,7 +137,7 @@ impl Verifier {
 
     /// Counts an outcome, and says whether a `try` was waiting for it.
     fn answer(&mut self, line: u64, id: &str, outcome: CheckOutcome) -> bool {
-        self.verdict.counts.record(outcome);
+        self.found.counts.record(outcome);
         self.in_section.record(outcome);
         let tried = self
             .open
@@ -292,11 +194,11 @@ impl Verifier {
         }
     }
 
-    fn finish(mut self) -> Verdict {
+    pub(super) fn finish(mut self) -> Verification {
         let (first, last) = self.span.unwrap_or_default();
         self.set_aside_open_try();
         for (id, line) in std::mem::take(&mut self.unanswered) {
-            self.verdict.counts.record(CheckOutcome::Dangling);
+            self.found.counts.record(CheckOutcome::Dangling);
             self.problem(
                 line,
                 format_args!(
@@ -305,7 +207,7 @@ impl Verifier {
                 ),
             );
         }
-        self.verdict.retries = self.retries.len();
+        self.found.retries = self.retries.len();
         for (line, id) in std::mem::take(&mut self.retries) {
             if !self.checks.contains(&id) {
                 self.problem(
@@ -316,20 +218,19 @@ impl Verifier {
         }
         self.check_header(first);
         match self.tally {
-            Some((line, tally)) => self.compare(line, "the tally", tally, self.verdict.counts),
+            Some((line, tally)) => self.compare(line, "the tally", tally, self.found.counts),
             None => self.problem(last, "no tally record"),
         }
         if self.end.is_none() {
             self.problem(last, "no end record: the run died, or the log was cut");
         }
-        self.verdict.problems.sort_by_key(|problem| problem.line);
-        self.verdict
+        self.found.problems.sort_by_key(|problem| problem.line);
+        self.found
     }
 
     fn check_header(&mut self, first: u64) {
         if let Some((line, sections, checks)) = self.meta {
-            let answered =
-                self.verdict.counts.total() - self.verdict.counts[CheckOutcome::Dangling];
+            let answered = self.found.counts.total() - self.found.counts[CheckOutcome::Dangling];
             for (noun, announced, found) in
                 [("section", sections, self.sections), ("check", checks, answered)]
             {
