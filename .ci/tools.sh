@@ -44,3 +44,12 @@ use_oldest_rust() {
     export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$PWD/target}/rust-$version
     export CARGO_INCREMENTAL=0
 }
+
+# Puts a Python environment with these packages first on the path. It is kept in FAULTPAD_CACHE.
+use_python_packages() {
+    local prefix=${FAULTPAD_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/faultpad}/python
+    need_packages python3-venv
+    [[ -x $prefix/bin/pip ]] || python3 -m venv "$prefix"
+    "$prefix/bin/pip" install --quiet --disable-pip-version-check "$@"
+    export PATH=$prefix/bin:$PATH
+}

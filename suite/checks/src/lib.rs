@@ -56,6 +56,7 @@ pub static SUITE: Suite = Suite::new(
         &kernel::time::SECTION,
         &runtime::calendar::SECTION,
         &kernel::lookup::SECTION,
+        &runtime::random::SECTION,
         &runtime::sweep::SECTION,
     ],
 );

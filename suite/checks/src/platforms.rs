@@ -18,5 +18,4 @@ pub static CONSOLE_AND_GLIBC: Platforms = Platforms {
     is_current: || ABI.is_console || gnu_get_libc_version.is_callable(),
 };
 
-#[allow(dead_code)]
 pub static HOST: Platforms = Platforms { name: "a host", is_current: || !ABI.is_console };

@@ -5,11 +5,13 @@ pub mod calendar;
 pub mod conversion;
 pub mod formatting;
 pub mod math;
+pub mod random;
 pub mod sorting;
 pub mod strings;
 pub mod sweep;
 
 mod buffers;
+mod float_unit;
 mod functions;
 
 use faultpad_core::Check;

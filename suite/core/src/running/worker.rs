@@ -188,8 +188,8 @@ impl<T: Copy> Worker<'_, T> {
         }
         let job = &self.stack.job;
         match job.end.get() {
-            // SAFETY: a call that returned left its result in the payload, which this handle holds.
             BodyEnd::Returned => {
+                // SAFETY: a call that returned left its result in the payload, which this handle holds.
                 Ok(Waited::Returned(unsafe { job.payload.get().cast::<T>().read() }))
             }
             BodyEnd::Faulted(fault) => Ok(Waited::Faulted(fault)),

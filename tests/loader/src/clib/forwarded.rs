@@ -19,6 +19,16 @@ const DIRECT: &str = "abort abs labs llabs imaxabs div ldiv lldiv imaxdiv free m
     srand srandom random srand48 drand48 erand48 lrand48 nrand48 mrand48 jrand48 time clock difftime
     isnan isinf fegetround fesetround feclearexcept feraiseexcept fetestexcept";
 
+/// Bound in the same way: maths and random numbers of which no check reads `errno`.
+const NUMERIC: &str = "as acosl acoshl asinl asinhl atanl atan2l atanhl cbrtl ceill copysignl cosl
+    coshl erfl erfcl expl exp2l expm1l fabsl fdiml floorl fmal fmaxl fminl fmodl
+    frexpl hypotl ilogbl lgammal logl log10l log1pl log2l logbl lrintl llrintl
+    lroundl llroundl modfl nextafterl nexttowardl powl remainderl remquol rintl
+    nearbyintl roundl scalbnl ldexpl scalblnl sinl sinhl sqrtl tanl tanhl
+    tgammal truncl nanl nexttoward nexttowardf j0 j0f j1 j1f jn jnf y0 y0f y1
+    y1f yn ynf lgamma_r lgammaf_r fegetexceptflag fesetexceptflag fegetenv
+    fesetenv feholdexcept feupdateenv seed48 lcong48 initstate setstate";
+
 /// glibc keeps its older, non-standard `%a` under the plain name.
 const RENAMED: [(&str, &str); 2] = [("sscanf", "__isoc99_sscanf"), ("vsscanf", "__isoc99_vsscanf")];
 
@@ -69,7 +79,12 @@ pub fn exports() -> Vec<Export> {
         target.store(find(name), Relaxed);
         (name, entry as usize)
     });
-    DIRECT.split_whitespace().map(|name| (name, find(name))).chain(carried).collect()
+    [DIRECT, NUMERIC]
+        .into_iter()
+        .flat_map(str::split_whitespace)
+        .map(|name| (name, find(name)))
+        .chain(carried)
+        .collect()
 }
 
 fn forward(target: &AtomicUsize, [a, b, c, d]: [usize; 4], [x, y, z]: [f64; 3]) -> Returned {

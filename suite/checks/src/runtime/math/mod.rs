@@ -1,11 +1,16 @@
-//! Results that IEEE 754 or ISO C's Annex F fixes to the last bit.
+//! `math.h` and `fenv.h`.
 //!
-//! No argument or result is subnormal, since a platform may start its threads with those flushed.
+//! A platform may start its threads with subnormal numbers flushed to zero. The examples therefore
+//! use none, and the tables turn them on first.
 
 mod arithmetic;
+mod call;
+mod environment;
 mod functions;
+mod number;
 mod rounding;
 mod special;
+mod tables;
 
 use faultpad_core::Section;
 
@@ -14,8 +19,14 @@ use super::joined;
 pub static SECTION: Section = Section::new(
     "037-math",
     "Floating-point maths",
-    "Results that are fixed to the last bit",
-    &joined!(rounding::CHECKS, arithmetic::CHECKS, special::CHECKS),
+    "Exact results, accuracy and the floating-point environment",
+    &joined!(
+        rounding::CHECKS,
+        arithmetic::CHECKS,
+        special::CHECKS,
+        tables::CHECKS,
+        environment::CHECKS
+    ),
 );
 
 const INFINITY: f64 = f64::INFINITY;

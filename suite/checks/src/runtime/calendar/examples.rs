@@ -1,16 +1,13 @@
-//! Calendar time. No result depends on the time zone.
+//! Single dates, each for one rule of the calendar.
 
 use core::ffi::{CStr, c_int};
 
-use faultpad_core::Provenance::{Derived, Spec};
-use faultpad_core::{Check, Outcome, Probe, Section};
+use faultpad_core::Provenance::{Implementations, Spec};
+use faultpad_core::{Check, Outcome, Probe};
 
-use super::buffers::{buffer, string};
-use super::functions::*;
+use crate::runtime::buffers::{buffer, string};
+use crate::runtime::functions::*;
 use faultpad_core::Bytes;
-
-pub static SECTION: Section =
-    Section::new("055-calendar", "Calendar time", "Dates, and how they are written", CHECKS);
 
 /// A year, a month and a day as people count them, then the hour, the minute and the second.
 type Date = [c_int; 6];
@@ -59,7 +56,7 @@ fn writes(probe: &Probe, format: &CStr, date: &Tm, wanted: &str) -> Outcome {
 }
 
 // SAFETY: the bodies own nothing, and every result fits its buffer.
-const CHECKS: &[Check] = unsafe {
+pub const CHECKS: &[Check] = unsafe {
     &[
         Check::new("time-stores-what-it-returns", &time, Spec, |probe| {
             let mut stored = -1;
@@ -85,7 +82,7 @@ const CHECKS: &[Check] = unsafe {
         Check::new("gmtime-passes-2038", &gmtime, Spec, |probe| {
             is_utc(probe, 1 << 31, [2038, 1, 19, 3, 14, 8])
         }),
-        Check::new("gmtime-goes-before-1970", &gmtime, Derived, |probe| {
+        Check::new("gmtime-goes-before-1970", &gmtime, Implementations, |probe| {
             is_utc(probe, -1, [1969, 12, 31, 23, 59, 59])
         }),
         Check::new("mktime-carries-between-fields", &mktime, Spec, |probe| {
