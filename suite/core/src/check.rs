@@ -48,6 +48,7 @@ pub struct Section {
     /// The deadline of each check that has none of its own.
     pub(crate) deadline: Option<Duration>,
     listed_on: &'static Platforms,
+    setup: fn(&Probe) -> Outcome,
 }
 
 impl Section {
@@ -58,7 +59,24 @@ impl Section {
         purpose: &'static str,
         checks: &'static [Check],
     ) -> Self {
-        Self { id, title, purpose, checks, deadline: None, listed_on: &Platforms::ALL }
+        let listed_on = &Platforms::ALL;
+        Self { id, title, purpose, checks, deadline: None, listed_on, setup: |_| Ok(()) }
+    }
+
+    /// Runs `setup` before the body of each of its checks, on the same thread and with the same
+    /// [`Probe`]. If it skips, fails or crashes, that is the check's result and the body does not
+    /// run. What it [defers](Probe::defer) runs after the body's own clean-ups.
+    ///
+    /// # Safety
+    ///
+    /// `setup` keeps the contract of [`Check::new`].
+    pub const unsafe fn with_setup(self, setup: fn(&Probe) -> Outcome) -> Self {
+        Self { setup, ..self }
+    }
+
+    /// One row of a body, as a check of this section.
+    pub(crate) fn case(&self, body: Body, row: usize) -> Case {
+        Case { setup: self.setup, body, row }
     }
 
     /// Has each of its checks [listed on](Check::listed_on) these platforms alone.
@@ -259,12 +277,21 @@ impl Check {
     }
 }
 
-impl Body {
-    pub fn run(self, row: usize, probe: &Probe) -> Outcome {
-        match self {
+/// All that runs for one check: its section's setup, then one row of its body.
+#[derive(Clone, Copy)]
+pub struct Case {
+    setup: fn(&Probe) -> Outcome,
+    body: Body,
+    row: usize,
+}
+
+impl Case {
+    pub fn run(self, probe: &Probe) -> Outcome {
+        (self.setup)(probe)?;
+        match self.body {
             // SAFETY: the two were put together by `Check::new` or `Check::with_data`.
-            Self::One(Call { function, data }) => unsafe { function(probe, data) },
-            Self::Family(table) => table.run(row, probe),
+            Body::One(Call { function, data }) => unsafe { function(probe, data) },
+            Body::Family(table) => table.run(self.row, probe),
         }
     }
 }

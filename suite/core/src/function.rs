@@ -21,6 +21,8 @@ pub struct Subject {
     symbol: Symbol,
     address: AtomicUsize,
     pub(crate) aliases: &'static [Alias],
+    /// A check loads its library, so nothing may look it up before that check calls it.
+    is_late: bool,
 }
 
 impl Subject {
@@ -41,15 +43,15 @@ impl Subject {
 
     pub(crate) fn is_available(&self) -> bool {
         // Own code is looked up too, since that is when a platform learns its modules' names.
-        self.address().is_some() || core::ptr::eq(self, OWN_CODE.subject())
+        self.is_late || self.address().is_some() || core::ptr::eq(self, OWN_CODE.subject())
     }
 
     /// The file that really provides it, where the platform can tell, as under `LD_PRELOAD`.
     pub(crate) fn library(&self) -> &'static str {
         let provider = || services().locate(self.address()?)?.module.to_str().ok();
         match self.symbol.binding() {
-            Binding::Platform => provider().unwrap_or(self.symbol.library()),
-            Binding::Linked => self.symbol.library(),
+            Binding::Platform if !self.is_late => provider().unwrap_or(self.symbol.library()),
+            _ => self.symbol.library(),
         }
     }
 }
@@ -98,10 +100,15 @@ impl<F> Function<F> {
     }
 
     const fn of(symbol: Symbol) -> Self {
-        Self {
-            subject: Subject { symbol, address: AtomicUsize::new(UNRESOLVED), aliases: &[] },
-            signature: PhantomData,
-        }
+        let address = AtomicUsize::new(UNRESOLVED);
+        let subject = Subject { symbol, address, aliases: &[], is_late: false };
+        Self { subject, signature: PhantomData }
+    }
+
+    #[doc(hidden)]
+    pub const fn late_if(mut self, binding: &str) -> Self {
+        self.subject.is_late = matches!(binding.as_bytes(), b"late");
+        self
     }
 
     /// Gives it further [spellings](crate::Spelling).
@@ -177,6 +184,9 @@ impl<F> Deref for Function<F> {
 /// An eboot imports the functions of an `import` block, and looks up those of a `lookup` block by
 /// name; other programs look up both. `linked` is for a library that is linked into the program.
 /// The string is the library that exports the name on the console.
+///
+/// `late` is `import` for a library that a check or its [setup](crate::Section::with_setup) loads.
+/// Its functions are looked up when they are first used, and not before the first check.
 #[macro_export]
 macro_rules! functions {
     ($($binding:ident $library:literal {
@@ -188,18 +198,22 @@ macro_rules! functions {
         $visibility static $name: $crate::Function<unsafe extern "C" fn($($parameters)*) $(-> $result)?> = {
             let symbol = $crate::symbol!($binding $library, stringify!($name));
             // SAFETY: the type above is a function pointer.
-            unsafe { $crate::Function::new(symbol) }
+            let function = unsafe { $crate::Function::new(symbol) };
+            $crate::Function::late_if(function, stringify!($binding))
         };
         }
     )*)*};
 }
 
 /// Puts a function where the harness finds it before the first check. A `linked` one needs no
-/// lookup, and outside that section the linker can drop it if it is unused.
+/// lookup, and outside that section the linker can drop it if it is unused. A `late` one must wait.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! declare {
     (linked, $function:item) => {
+        $function
+    };
+    (late, $function:item) => {
         $function
     };
     ($binding:ident, $function:item) => {
@@ -213,6 +227,7 @@ macro_rules! declare {
 #[macro_export]
 macro_rules! symbol {
     (import $library:expr, $name:expr) => { $crate::faultpad_ps4::import!($library, $name) };
+    (late $library:expr, $name:expr) => { $crate::symbol!(import $library, $name) };
     ($($other:tt)*) => { $crate::hal::symbol!($($other)*) };
 }
 
@@ -221,5 +236,6 @@ macro_rules! symbol {
 #[macro_export]
 macro_rules! symbol {
     (import $library:expr, $name:expr) => { $crate::hal::symbol!(lookup $library, $name) };
+    (late $library:expr, $name:expr) => { $crate::symbol!(import $library, $name) };
     ($($other:tt)*) => { $crate::hal::symbol!($($other)*) };
 }

@@ -210,7 +210,7 @@ impl Run<'_> {
                     let (check, row) = (group.check, position - group.positions.start);
                     let deadline = check.deadline.or(group.section.deadline);
                     let finished = executor
-                        .run(check.body, row, deadline, position)
+                        .run(group.section.case(check.body, row), deadline, position)
                         .map_err(RunError::Stack)?;
                     if !self.check(group, position, id, function, finished)? {
                         return Ok(false);

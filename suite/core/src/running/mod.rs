@@ -16,7 +16,7 @@ use core::time::Duration;
 use faultpad::hal::PlatformError;
 use faultpad_report::Status;
 
-use crate::check::Body;
+use crate::check::Case;
 use crate::platform::{SavedMask, services};
 pub use deadline::{MOMENT, PATIENCE, wait_until};
 use lasting::Arena;
@@ -48,19 +48,18 @@ impl Executor {
         Ok(Self { stack, probe, mask: services().save_mask(), finished: Finished::default() })
     }
 
-    /// Runs one row of a body and its clean-ups, on a worker if there is a `deadline`. A
+    /// Runs a check and its clean-ups, on a worker if there is a `deadline`. A
     /// [`LateFault`] of this check will carry its `position`.
     pub(crate) fn run(
         &mut self,
-        body: Body,
-        row: usize,
+        case: Case,
         deadline: Option<Duration>,
         position: usize,
     ) -> Result<&Finished, PlatformError> {
         let probe = self.fresh_probe(position, deadline)?;
         match probe.deadline() {
-            None => self.run_here(probe, body, row),
-            Some(deadline) => run_on_worker(probe, body, row, deadline),
+            None => self.run_here(probe, case),
+            Some(deadline) => run_on_worker(probe, case, deadline),
         }
         run_remaining_cleanups(probe);
         probe.finish(&mut self.finished);
@@ -84,11 +83,11 @@ impl Executor {
         }
     }
 
-    fn run_here(&self, probe: &'static Probe, body: Body, row: usize) {
+    fn run_here(&self, probe: &'static Probe, case: Case) {
         // SAFETY: this thread took the stack and is not on it, and the check's declaration vouched
         // for its body and its clean-ups.
         let guarded = |part: &mut dyn FnMut()| unsafe { self.stack.run(probe, false, part) };
-        let mut end = guarded(&mut || _ = body.run(row, probe));
+        let mut end = guarded(&mut || _ = case.run(probe));
         probe.mark_body_ended();
         let was_cut_short = end != BodyEnd::Returned;
         // After a fault this thread may hold a lock that a clean-up needs, so a worker runs them.
@@ -110,9 +109,9 @@ impl Drop for Executor {
     }
 }
 
-fn run_on_worker(probe: &Probe, body: Body, row: usize, deadline: Duration) {
+fn run_on_worker(probe: &Probe, case: Case, deadline: Duration) {
     let whole_check = move |probe: &Probe| {
-        let _ = body.run(row, probe);
+        let _ = case.run(probe);
         probe.mark_body_ended();
         probe.run_cleanups();
     };

@@ -6,6 +6,7 @@
 mod cleanups;
 mod plans;
 mod run_time;
+mod setup;
 mod survival;
 mod sweep_fence;
 mod sweeps;
