@@ -13,6 +13,7 @@ mod spellings;
 
 mod boot;
 mod kernel;
+mod libraries;
 mod platforms;
 mod runtime;
 
@@ -57,6 +58,17 @@ pub static SUITE: Suite = Suite::new(
         &runtime::calendar::SECTION,
         &kernel::lookup::SECTION,
         &runtime::random::SECTION,
+        &libraries::sysmodule::SECTION,
+        &libraries::rtc::calendar::SECTION,
+        &libraries::rtc::arithmetic::SECTION,
+        &libraries::rtc::text::SECTION,
+        &libraries::random::SECTION,
+        &libraries::zlib::SECTION,
+        &libraries::png_decoder::SECTION,
+        &libraries::png_encoder::SECTION,
+        &libraries::net::SECTION,
+        &libraries::http::SECTION,
+        &libraries::fiber::SECTION,
         &runtime::sweep::SECTION,
     ],
 );
