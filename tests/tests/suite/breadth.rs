@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use faultpad_tests::{checked_in, faultpad, printed};
 
+use crate::libraries::is_of_a_library;
 use crate::{CONSOLE, HOST, Verdict, section_of, tried, verdicts};
 
 /// Each check's verdicts on the host and on the console.
@@ -47,7 +48,9 @@ fn no_check_claims_a_console_or_the_vendors_documents() {
 #[test]
 fn no_standard_is_claimed_for_a_vendors_function() {
     let functions: BTreeMap<_, _> = tried(&CONSOLE).collect();
-    for verdict in verdicts(&CONSOLE).iter().filter(|it| it.provenance == "spec") {
+    // The other libraries implement public standards, such as PNG and RFC 3339.
+    let of_the_kernel = verdicts(&CONSOLE).into_iter().filter(|it| !is_of_a_library(it.id));
+    for verdict in of_the_kernel.filter(|it| it.provenance == "spec") {
         assert!(!functions.get(verdict.id).is_some_and(|it| it.starts_with("sce")), "{verdict:?}");
     }
 }

@@ -5,6 +5,7 @@ mod blame;
 mod breadth;
 mod futex;
 mod hollow;
+mod libraries;
 mod plants;
 mod repeats;
 
