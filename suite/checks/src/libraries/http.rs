@@ -201,10 +201,10 @@ fn part_of<'a>(
     }
 }
 
-fn status_line(
-    probe: &Probe,
-    line: &'static [u8],
-) -> Outcome<Result<([c_int; 3], &'static [u8]), c_int>> {
+/// The two numbers of the version and the code, then the reason.
+type StatusLine = ([c_int; 3], &'static [u8]);
+
+fn status_line(probe: &Probe, line: &'static [u8]) -> Outcome<Result<StatusLine, c_int>> {
     let ([mut major, mut minor, mut code], mut reason, mut length) = ([-1; 3], ptr::null(), 0);
     // SAFETY: the length is the line's.
     let result = unsafe {

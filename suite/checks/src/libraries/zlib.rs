@@ -132,8 +132,10 @@ fn next_done(probe: &Probe) -> Outcome<u64> {
     Ok(id)
 }
 
+type Damage = fn(&mut [u8]);
+
 /// Ways to damage a stream that RFC 1950 has every decompressor notice.
-const DAMAGE: &[(&str, fn(&mut [u8]))] = &[
+const DAMAGE: &[(&str, Damage)] = &[
     ("checksum", |stream| stream[stream.len() - 1] ^= 1),
     ("header-check", |stream| stream[1] ^= 1),
     ("block-type", |stream| stream[2] |= 0b110),

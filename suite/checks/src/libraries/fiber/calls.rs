@@ -107,6 +107,17 @@ pub fn lasting_address(probe: &Probe, size: usize) -> usize {
     buffer(probe, size, 16).as_mut_ptr().expose_provenance()
 }
 
+/// The harness cannot end a check from a fiber's stack. So what a fiber calls must exist, and its way
+/// back must be no stub.
+fn can_leave_a_fiber(probe: &Probe) -> Outcome {
+    let _ = (*sceFiberSwitch, *sceFiberGetSelf, *sceFiberFinalize);
+    // SAFETY: the thread runs no fiber, so the call is refused.
+    if unsafe { sceFiberReturnToThread(0, &mut 0) } == 0 {
+        return probe.skip("sceFiberReturnToThread does nothing, so a fiber could not be left");
+    }
+    Ok(())
+}
+
 /// The arguments that make a fiber, all in lasting memory.
 #[derive(Clone, Copy)]
 pub struct Arguments {
@@ -155,6 +166,7 @@ impl Arguments {
     }
 
     pub fn create(self, probe: &Probe) -> Outcome<Fiber> {
+        can_leave_a_fiber(probe)?;
         probe.status("_sceFiberInitializeImpl", self.initialise(), 0)?;
         let fiber = self.fiber;
         // SAFETY: the fiber is the check's own.

@@ -131,8 +131,9 @@ const CHECKS: &[Check] = unsafe {
         Check::new("switch-attaches-a-stack", &_sceFiberAttachContextAndSwitch, Assumed, |probe| {
             let arguments = Arguments::new(probe, stack_address);
             let (second, stack) = (arguments.without_stack().create(probe)?, arguments.stack);
+            let attach_and_switch = *_sceFiberAttachContextAndSwitch;
             let first = fiber(probe, move |_| {
-                _sceFiberAttachContextAndSwitch(second, stack, STACK_SIZE, 0, &mut 0) as u64
+                attach_and_switch(second, stack, STACK_SIZE, 0, &mut 0) as u64
             })?;
             is_on_stack(probe, run(probe, first, 0)?, stack)
         }),

@@ -150,7 +150,7 @@ impl Picture {
         let layout = [self.depth as u8, self.color as u8, 0, 0, self.interlaced.into()];
         chunk(&mut file, b"IHDR", size.into_iter().flatten().chain(layout));
         if self.color == Color::Palette {
-            let entries = (0..1 << self.depth).map(|index| Self::palette_entry(index));
+            let entries = (0..1 << self.depth).map(Self::palette_entry);
             chunk(&mut file, b"PLTE", entries.clone().flat_map(|it| it.into_iter().take(3)));
             if self.transparent {
                 chunk(&mut file, b"tRNS", entries.take(self.entries_with_alpha()).map(|it| it[3]));
