@@ -70,6 +70,21 @@ pub struct Function<F> {
 /// A lookup takes the dynamic loader's lock and may allocate, so it must not wait until a check may
 /// have crashed holding either.
 pub(crate) fn resolve_declared() {
+    declared().for_each(|subject| _ = subject.address());
+}
+
+/// Has every declaration of the function `name` call `address`, in place of the platform's own.
+///
+/// # Safety
+///
+/// `address` is a function with the same signature, and no check has started.
+#[doc(hidden)]
+pub unsafe fn redirect_declared(name: &str, address: usize) {
+    let named = declared().filter(|subject| subject.name() == name);
+    named.for_each(|subject| subject.address.store(address, core::sync::atomic::Ordering::Release));
+}
+
+fn declared() -> impl Iterator<Item = &'static Subject> {
     unsafe extern "C" {
         // The linker defines these for a section whose name is a C identifier.
         static __start_faultpad_functions: u8;
@@ -79,10 +94,9 @@ pub(crate) fn resolve_declared() {
     OWN_CODE.is_callable();
     let first = (&raw const __start_faultpad_functions).expose_provenance();
     let end = (&raw const __stop_faultpad_functions).addr();
-    for address in (first..end).step_by(size_of::<Subject>()) {
-        // SAFETY: the section holds only `Function`s, which have the size and layout of a `Subject`.
-        unsafe { &*core::ptr::with_exposed_provenance::<Subject>(address) }.address();
-    }
+    // SAFETY: the section holds only `Function`s, which have the size and layout of a `Subject`.
+    let subject_at = |address| unsafe { &*core::ptr::with_exposed_provenance::<Subject>(address) };
+    (first..end).step_by(size_of::<Subject>()).map(subject_at)
 }
 
 /// The subject of a check that calls no one platform function.

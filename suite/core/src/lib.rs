@@ -26,7 +26,6 @@ pub mod abi;
 mod check;
 mod expect;
 mod function;
-mod index;
 mod mapping;
 #[doc(hidden)]
 pub mod plan;
@@ -36,13 +35,16 @@ mod provoke;
 pub mod run;
 #[doc(hidden)]
 pub mod running;
+#[doc(hidden)]
+pub mod scratch;
 mod self_test;
 #[doc(hidden)]
 pub mod settings;
 mod spelling;
 pub mod sweep;
 mod text;
-mod words;
+#[doc(hidden)]
+pub mod words;
 
 pub use abi::ABI;
 pub use check::{Check, Platforms, Rows, Section, Suite, Table};
@@ -52,6 +54,8 @@ pub use faultpad::{self, Cause, Fault, Signal, hal};
 #[doc(hidden)]
 pub use faultpad_ps4;
 pub use faultpad_report::Provenance;
+#[doc(hidden)]
+pub use function::redirect_declared;
 pub use function::{Function, OWN_CODE, Subject};
 pub use mapping::Mapping;
 pub use platform::{Port, catch};
@@ -62,6 +66,3 @@ pub use running::{
 };
 pub use spelling::{Alias, Spelling};
 pub use words::run_words;
-
-use plan::{Extras, Plan, PlanError};
-use run::{Launch, RunError, Start};

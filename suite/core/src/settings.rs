@@ -1,17 +1,12 @@
 //! What a runner tells the harness before the first check.
 
-#![allow(unsafe_code)]
-
-use core::ffi::{CStr, c_char};
-use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicPtr, AtomicU64};
+use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use core::time::Duration;
 
 /// The default of `--timeout`, which the deadlines in checks are written for.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 
 static TIMEOUT_MILLISECONDS: AtomicU64 = AtomicU64::new(0);
-static SCRATCH_FOLDER: AtomicPtr<c_char> = AtomicPtr::new(core::ptr::null_mut());
 
 /// Makes every deadline longer by as much as this is longer than [`DEFAULT_TIMEOUT`].
 pub fn set_timeout(timeout: Duration) {
@@ -24,15 +19,4 @@ pub fn scaled(deadline: Duration) -> Duration {
     let timeout = u128::from(TIMEOUT_MILLISECONDS.load(Relaxed)).max(default);
     let microseconds = deadline.as_micros().saturating_mul(timeout) / default;
     Duration::from_micros(microseconds.try_into().unwrap_or(u64::MAX))
-}
-
-/// Names the folder that [`Probe::scratch_folder`](crate::Probe::scratch_folder) gives.
-pub fn set_scratch_folder(folder: &'static CStr) {
-    SCRATCH_FOLDER.store(folder.as_ptr().cast_mut(), Release);
-}
-
-pub(crate) fn scratch_folder() -> Option<&'static CStr> {
-    let folder = SCRATCH_FOLDER.load(Acquire);
-    // SAFETY: a pointer that is not null came from a `&'static CStr`.
-    (!folder.is_null()).then(|| unsafe { CStr::from_ptr(folder) })
 }

@@ -208,7 +208,7 @@ fn is_whole(probe: &Probe) -> Outcome {
 /// The addresses of the memory that this process shares with its supervisor, if it has one.
 fn shared_memory() -> Range<usize> {
     let maps = std::fs::read_to_string("/proc/self/maps").unwrap_or_default();
-    let shared = maps.lines().filter(|line| line.ends_with("/dev/zero (deleted)"));
+    let shared = maps.lines().filter(|line| line.contains("/memfd:faultpad-records"));
     let bounds = shared.flat_map(|line| line.split(['-', ' ']).take(2));
     let bounds = bounds.filter_map(|bound| usize::from_str_radix(bound, 16).ok());
     bounds.clone().min().unwrap_or(0)..bounds.max().unwrap_or(0)

@@ -19,16 +19,18 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | none | [`Writer`], [`gate`], [`id`] and [`signal`], with no `std` and no allocator |
+//! | none | [`Writer`], [`filter`], [`gate`], [`id`], [`resume`] and [`signal`], with no `std` and no allocator |
 //! | `std` (default) | `read`, `verify`, `diff`, `functions` and `pretty` |
 //! | `views` | `compare` and `export` |
 
 #![cfg_attr(not(feature = "std"), no_std)]
 
 mod bytes;
+pub mod filter;
 mod frame;
 pub mod gate;
 pub mod id;
+pub mod resume;
 pub mod signal;
 mod sink;
 mod status;

@@ -131,6 +131,8 @@ words! {
         Signal = "signal",
         /// The process exited.
         Exit = "exit",
+        /// The program was started again, and cannot know why it had ended.
+        Unknown = "unknown",
     }
 }
 

@@ -142,6 +142,19 @@ impl<S: Sink> Writer<S> {
         self.record("retry", |line| line.text(id).text(first).value(value).display(&detail))
     }
 
+    /// `retry` with the word `later`: how a check went in another process, after its `res` was written.
+    pub fn later_retry(
+        &mut self,
+        id: &str,
+        outcome: &str,
+        value: Option<u64>,
+        detail: impl Display,
+    ) -> Written {
+        self.record("retry", |line| {
+            line.text(id).text(outcome).value(value).display(&detail).word("later")
+        })
+    }
+
     /// `culprit`: the check `id` goes wrong only after the check `culprit` has run in its process.
     pub fn culprit(&mut self, id: &str, culprit: &str) -> Written {
         self.record("culprit", |line| line.text(id).text(culprit))

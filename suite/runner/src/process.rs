@@ -1,90 +1,138 @@
-//! Forking, leaving, and keeping checks away from the report's descriptors.
+//! Forking, leaving, and preparing a process for checks.
 
 #![allow(unsafe_code)]
 
-use std::fmt::{Display, Write as _};
-use std::fs::File;
-use std::io;
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::ptr;
+use core::ffi::c_int;
+use core::fmt::{Display, Write as _};
+use core::mem::MaybeUninit;
+use core::ptr;
 
-use faultpad_report::{Sink, SinkError};
-
-use super::CANNOT_RUN;
 use faultpad_core::Mapping;
+use faultpad_core::hal::PlatformError;
+use faultpad_report::{Sink, SinkError};
+use rustix::fd::BorrowedFd;
+use rustix::io::Errno;
+use rustix::mm::{Advice, madvise};
+use rustix::process::{Pid, getpid};
 
-/// The result of a system call that gives -1 for an error.
-pub fn checked(result: libc::c_int) -> io::Result<libc::c_int> {
-    if result == -1 { Err(io::Error::last_os_error()) } else { Ok(result) }
-}
-
-/// Runs `child` in a copy of this process, which exits with its result. Here it is only dropped.
-pub fn fork(child: impl FnOnce() -> u8) -> io::Result<libc::pid_t> {
-    // SAFETY: libc keeps its allocator usable in the child, which never returns to our callers.
-    match checked(unsafe { libc::fork() })? {
-        0 => leave(catch_unwind(AssertUnwindSafe(child)).unwrap_or(CANNOT_RUN)),
-        pid => Ok(pid),
+/// Makes a copy of this process, and gives the copy's id. The copy gets `None`.
+///
+/// # Safety
+///
+/// The copy has only the calling thread, and ends without returning to code that expects others.
+pub unsafe fn fork() -> Result<Option<Pid>, Errno> {
+    // SAFETY: libc keeps its allocator and its streams usable in the copy.
+    match unsafe { libc::fork() } {
+        -1 => Err(Errno::from_raw_os_error(faultpad_core::platform::errno())),
+        process => Ok(Pid::from_raw(process)),
     }
 }
 
-/// Ends the process with no exit handler, since one could wait for a lock that a check left held.
+/// Ends the process at once, with no exit handler.
 pub fn leave(status: u8) -> ! {
-    // SAFETY: this has no precondition.
-    unsafe { libc::_exit(status.into()) }
+    loop {
+        // SAFETY: the call takes only a number.
+        unsafe { libc::syscall(libc::SYS_exit_group, c_int::from(status)) };
+    }
+}
+
+/// Writes out what C's streams hold.
+pub fn flush_streams() {
+    // SAFETY: null stands for every stream.
+    unsafe { libc::fflush(ptr::null_mut()) };
 }
 
 /// Prints an error, taking no lock and allocating nothing.
 pub fn complain(message: impl Display) {
     let mut line = heapless::String::<16384>::new();
     let _ = writeln!(line, "faultpad: {message}");
-    // SAFETY: the pointer and the length describe `line`. If this fails, nowhere is left to say so.
-    unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), line.len()) };
+    // SAFETY: it is borrowed for one call, which fails harmlessly if a check has closed it.
+    let _ =
+        rustix::io::write(unsafe { BorrowedFd::borrow_raw(libc::STDERR_FILENO) }, line.as_bytes());
 }
 
 /// Sends what checks print to standard error, unbuffered so that a death loses none of it.
-pub fn divert_prints() -> io::Result<()> {
+pub fn divert_prints() {
     unsafe extern "C" {
         static stdout: *mut libc::FILE;
     }
     // SAFETY: descriptor 1 stays open, and `stdout` is libc's own stream.
     unsafe {
-        checked(libc::dup2(libc::STDERR_FILENO, libc::STDOUT_FILENO))?;
+        libc::dup2(libc::STDERR_FILENO, libc::STDOUT_FILENO);
         libc::setvbuf(stdout, ptr::null_mut(), libc::_IONBF, 0);
     }
-    Ok(())
 }
 
-/// Moves a descriptor to a high number, where the limit allows. A check that closes the low ones
-/// then misses it, and one that closes all and opens a file does not get records in that file.
-pub fn out_of_the_way(file: impl Into<OwnedFd>) -> File {
-    const FIRST: libc::c_int = 1000;
-    let file = file.into();
-    // SAFETY: the copy is a new descriptor, which nothing else owns.
-    unsafe {
-        let copy = checked(libc::fcntl(file.as_raw_fd(), libc::F_DUPFD_CLOEXEC, FIRST));
-        copy.map_or(file, |copy| OwnedFd::from_raw_fd(copy)).into()
+/// A set of signals.
+#[derive(Clone, Copy)]
+pub struct SignalSet(libc::sigset_t);
+
+impl SignalSet {
+    pub fn of(signals: &[c_int]) -> Self {
+        let mut set = MaybeUninit::uninit();
+        // SAFETY: the first call fills the set.
+        unsafe {
+            libc::sigemptyset(set.as_mut_ptr());
+            signals.iter().for_each(|&signal| _ = libc::sigaddset(set.as_mut_ptr(), signal));
+            Self(set.assume_init())
+        }
     }
+
+    /// Changes the calling thread's blocked signals as `SIG_BLOCK` or `SIG_SETMASK` says, and
+    /// gives the earlier ones.
+    pub fn apply(&self, how: c_int) -> Self {
+        let mut before = *self;
+        // SAFETY: both pointers are to whole sets.
+        unsafe { libc::pthread_sigmask(how, &self.0, &mut before.0) };
+        before
+    }
+
+    /// Waits until one of these signals, which are blocked, is pending, and takes it.
+    pub fn wait(&self, patience: core::time::Duration) {
+        let timeout = libc::timespec {
+            tv_sec: patience.as_secs() as _,
+            tv_nsec: patience.subsec_nanos().into(),
+        };
+        // SAFETY: the pointers are valid or null.
+        unsafe { libc::sigtimedwait(&self.0, ptr::null_mut(), &timeout) };
+    }
+}
+
+/// Checks start with no signal blocked, whatever the run inherited. A fault whose signal is
+/// blocked would end the process with no handler called.
+pub fn unblock_signals() {
+    SignalSet::of(&[]).apply(libc::SIG_SETMASK);
 }
 
 /// A sink that ends any copy of the process that writes to it. A check may fork and return in both
 /// processes, and a `try` goes out before the next check runs.
 pub struct Unforked<S> {
-    sink: S,
-    process: u32,
+    pub sink: S,
+    process: Pid,
     /// Its first byte is 1 here and 0 in a copy, which saves asking for the process id each time.
-    mark: Mapping,
+    mark: ForkMark,
+}
+
+/// A page that a fork clears.
+pub struct ForkMark {
+    page: Mapping,
+    is_cleared_by_fork: bool,
+}
+
+impl ForkMark {
+    pub fn new() -> Result<Self, PlatformError> {
+        let page = Mapping::new(1)?;
+        // SAFETY: the page is ours, and the advice changes nothing in this process.
+        let advised = unsafe { madvise(page.start().as_ptr().cast(), 1, Advice::LinuxWipeOnFork) };
+        Ok(Self { page, is_cleared_by_fork: advised.is_ok() })
+    }
 }
 
 impl<S> Unforked<S> {
-    pub fn new(sink: S) -> io::Result<Self> {
-        let mark = Mapping::new(1).map_err(io::Error::other)?;
-        // SAFETY: the page is ours.
-        unsafe {
-            let wiped = libc::madvise(mark.start().as_ptr().cast(), 1, libc::MADV_WIPEONFORK) == 0;
-            mark.start().write(wiped.into());
-        }
-        Ok(Self { sink, process: std::process::id(), mark })
+    pub fn new(sink: S, mark: ForkMark) -> Self {
+        // SAFETY: the page is ours, and writable.
+        unsafe { mark.page.start().write(mark.is_cleared_by_fork.into()) };
+        Self { sink, process: getpid(), mark }
     }
 }
 
@@ -92,7 +140,7 @@ impl<S: Sink> Sink for Unforked<S> {
     #[inline]
     fn write(&mut self, bytes: &[u8]) -> Result<usize, SinkError> {
         // SAFETY: the page is mapped for as long as `self` lives.
-        if unsafe { self.mark.start().read_volatile() } == 0 && std::process::id() != self.process {
+        if unsafe { self.mark.page.start().read_volatile() } == 0 && getpid() != self.process {
             leave(0);
         }
         self.sink.write(bytes)

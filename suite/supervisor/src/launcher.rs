@@ -5,61 +5,56 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 use faultpad_report::read::Event;
+use faultpad_report::resume::Assignment;
 
 use crate::Error;
 
-/// Starts processes that run a suite, one at a time, and reads what they write.
+/// Starts processes that run a suite, and reads what they write.
 ///
-/// Each writes a whole report of its share of the checks, and two more kinds of record:
-///
-/// - `needed|<id>`, before the `res` of a check that passed and that a later one needs.
-/// - `suspect|<id>|<status>|<value>|<detail>`, in place of a bad `res` in a process that has had a
-///   fault and an earlier check. The process then ends.
+/// A *job* is a place for one process at a time. Jobs are numbered from 0, and
+/// [`Settings::jobs`](crate::Settings::jobs) says how many are used.
 pub trait Launcher {
-    /// What messages call the process.
-    const NAME: &'static str = "the process";
+    /// How the processes are reached.
+    fn route(&self) -> Route;
 
-    /// Starts a process. The one before it has been stopped.
-    fn launch(&mut self, resume: &Resume) -> Result<(), Error>;
+    /// Starts a process. The job's previous one has been stopped.
+    fn launch(&mut self, job: usize, assignment: &Assignment<'_>) -> Result<(), Error>;
 
-    /// Waits for output for at most `patience`, and hands over what came. Gives the process's exit
-    /// status once it has ended and all that it wrote has been handed over.
-    fn poll(
+    /// Waits until some job may have news, for at most `patience`.
+    fn wait(&mut self, patience: Duration);
+
+    /// Hands over what a job has written, without waiting. Gives the process's exit status once it
+    /// has ended and all that it wrote has been handed over.
+    fn read(
         &mut self,
-        patience: Duration,
+        job: usize,
         each: &mut dyn FnMut(Event<'_>),
     ) -> io::Result<Option<ExitStatus>>;
 
-    /// Ends the process, if it still runs, and all that it started.
-    fn stop(&mut self);
+    /// Ends a job's process, if it still runs, and all that it started. `each` gets a last line of
+    /// its log that has no line feed.
+    fn stop(&mut self, job: usize, each: &mut dyn FnMut(Event<'_>));
 
-    /// The last lines that were not records, oldest first.
-    fn log(&self) -> Vec<&str> {
-        Vec::new()
-    }
+    /// The records of a launch were out of order. A launcher that has a safer way to read them
+    /// uses it from now on.
+    fn records_were_damaged(&mut self) {}
 }
 
-/// Where a launch takes up the run.
-#[derive(Clone, Debug, Default)]
-pub struct Resume {
-    /// The latest check to have a record, or empty.
-    pub(crate) id: String,
-    /// That check has a `try` and no outcome yet.
-    pub(crate) is_open: bool,
-    pub(crate) passed: Vec<String>,
+/// What lies between the supervisor and the checks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    /// Nothing: every record arrives, the exit status is the suite's, and a launch is cheap.
+    Direct,
+    /// An emulator, whose log may hold lines back and whose exit status means nothing.
+    Emulator,
 }
 
-impl Resume {
-    /// How many prerequisites have passed so far.
-    pub fn passed(&self) -> usize {
-        self.passed.len()
-    }
-
-    /// `--from=ID` or `--after=ID`, unless this is the start, and then `--passed=ID` for each
-    /// prerequisite that has passed, leaving out the first `known`.
-    pub fn words(&self, known: usize) -> impl Iterator<Item = String> {
-        let option = if self.is_open { "from" } else { "after" };
-        let start = (!self.id.is_empty()).then(|| format!("--{option}={}", self.id));
-        start.into_iter().chain(self.passed.iter().skip(known).map(|id| format!("--passed={id}")))
+impl Route {
+    /// What messages call the process.
+    pub(crate) const fn name(self) -> &'static str {
+        match self {
+            Self::Direct => "the process",
+            Self::Emulator => "the emulator",
+        }
     }
 }

@@ -3,30 +3,53 @@
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use faultpad_report::{IoSink, Sink, SinkError, WriteError};
-use same_file::Handle;
 
 use crate::options::is_dash;
-use crate::{Error, Options};
+use crate::{Error, Options, system};
 
 /// Files and pipes that each get every record. Writing takes no lock and allocates nothing.
 #[derive(Debug, Default)]
-pub struct Outputs(pub Vec<File>);
+pub struct Outputs {
+    /// The `-o` file, if there is one, comes first.
+    pub files: Vec<File>,
+    /// That file keeps its contents until there is a record to put in their place.
+    has_old_contents: bool,
+    /// That file is new, and is removed again if no record comes.
+    created: Option<PathBuf>,
+    has_records: bool,
+}
 
 impl Outputs {
-    /// Empties and opens the `-o` file, or else takes standard output unless it is a terminal.
+    /// Opens the `-o` file, or else takes standard output unless it is a terminal.
     pub fn open(options: &Options) -> Result<Self, Error> {
-        Ok(Self(match &options.output {
-            _ if options.has_records_on_stdout() => vec![standard_output()?],
-            Some(path) => {
-                refuse_to_replace(path, options.baseline.as_deref(), "it is the baseline")?;
-                refuse_to_replace(path, options.allow.as_deref(), "it is the allow list")?;
-                vec![File::create(path).map_err(|error| Error::named(WRITE, path, error))?]
-            }
-            None => vec![],
-        }))
+        let mut outputs = Self::default();
+        if options.has_records_on_stdout() {
+            outputs.files.push(standard_output()?);
+        } else if let Some(path) = &options.output {
+            refuse_to_replace(path, options.allow.as_deref(), "it is the allow list")?;
+            outputs.created = (!path.exists() && !path.is_symlink()).then(|| path.clone());
+            let file = File::options().write(true).create(true).truncate(false).open(path);
+            let file = file.map_err(|error| Error::named(WRITE, path, error))?;
+            outputs.has_old_contents = file.metadata()?.len() > 0 && path.is_file();
+            outputs.files.push(file);
+            refuse_to_replace(
+                path,
+                options.baseline.as_deref(),
+                "it is the baseline, which --accept replaces",
+            )?;
+        }
+        Ok(outputs)
+    }
+}
+
+impl Drop for Outputs {
+    fn drop(&mut self) {
+        if let Some(path) = self.created.as_ref().filter(|_| !self.has_records) {
+            let _ = std::fs::remove_file(path);
+        }
     }
 }
 
@@ -38,10 +61,9 @@ pub(crate) fn refuse_to_replace(
     input: Option<&Path>,
     reason: &str,
 ) -> Result<(), Error> {
-    // A handle opens its file, which would wait for the other end of a named pipe.
-    let file = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
-    let input = input.and_then(|it| if is_dash(it) { Handle::stdin().ok() } else { file(it) });
-    if input.is_some() && input == file(output) {
+    let input =
+        input.and_then(|path| system::file_identity(Some(path).filter(|path| !is_dash(path))));
+    if input.is_some() && input == system::file_identity(Some(output)) {
         return Err(Error::named(WRITE, output, format_args!("{reason}; choose another file")));
     }
     Ok(())
@@ -59,7 +81,13 @@ fn standard_output() -> io::Result<File> {
 impl Sink for Outputs {
     #[inline]
     fn write(&mut self, bytes: &[u8]) -> Result<usize, SinkError> {
-        match self.0.iter_mut().try_for_each(|file| IoSink(file).write_all(bytes)) {
+        self.has_records = true;
+        if std::mem::take(&mut self.has_old_contents) {
+            self.files[0]
+                .set_len(0)
+                .map_err(|error| SinkError::Os(error.raw_os_error().unwrap_or(0)))?;
+        }
+        match self.files.iter_mut().try_for_each(|file| IoSink(file).write_all(bytes)) {
             Ok(()) => Ok(bytes.len()),
             Err(WriteError::Stalled) => Ok(0),
             Err(WriteError::Os(errno)) => Err(SinkError::Os(errno)),

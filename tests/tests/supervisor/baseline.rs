@@ -78,7 +78,7 @@ fn a_self_test_or_a_sweep_that_is_not_asked_for_is_not_missed() {
     let everything = ["--self-test=4", "--sweep", "100-first", "strlen/null"];
     let baseline = Baseline::of(&everything, |report| report);
     baseline.gate(&["--self-test=2", "fault-guard"]).exits(0);
-    baseline.gate(&["900-last/s"]).exits(0);
+    baseline.gate(&["100-first"]).exits(0);
 }
 
 #[test]

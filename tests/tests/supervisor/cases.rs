@@ -89,7 +89,7 @@ fn a_retry_keeps_the_first_outcome_and_only_the_fresh_measures_stand() {
     assert_eq!(run.story().last().unwrap(), "state/victim: pass");
     assert_eq!(run.records("measure").iter().map(|it| it[3]).collect::<Vec<_>>(), ["0x0"]);
     let kinds: Vec<_> = run.out.lines().map(|line| line.split('|').nth(1).unwrap()).collect();
-    assert_eq!(kinds[7..12], ["try", "process", "measure", "retry", "res"]);
+    assert!(kinds.windows(5).any(|it| it == ["try", "process", "measure", "retry", "res"]));
 }
 
 #[test]

@@ -68,7 +68,7 @@ impl Run {
         for kind in ["meta", "build", "context", "guard", "tally", "end"] {
             assert_eq!(self.records(kind).len(), 1, "{kind} records");
         }
-        assert!(self.records("needed").is_empty() && self.records("suspect").is_empty());
+        assert!(self.records("control").is_empty());
         assert!(self.out.lines().all(|line| line.starts_with("OBS|")));
         self
     }

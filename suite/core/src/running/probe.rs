@@ -17,7 +17,7 @@ use super::lasting::Arena;
 use super::list::{List, Node};
 use super::verdict::{Finished, Measure, Verdict};
 use super::{console_number, located, stack};
-use crate::{platform, settings};
+use crate::platform;
 
 /// How a body ends. The verdict itself is in the [`Probe`].
 pub type Outcome<T = ()> = Result<T, Stop>;
@@ -83,10 +83,10 @@ impl Probe {
         self.cleanups.push(self.lasting(Node::new(cleanup)));
     }
 
-    /// A folder that all of a run's checks share, and that the supervisor removes however they end.
-    /// There is none with no supervisor, or in an eboot.
+    /// A folder that the checks of this process share, and that is removed however they end.
+    /// There is none on the host with no supervisor.
     pub fn scratch_folder(&self) -> Option<&'static CStr> {
-        settings::scratch_folder()
+        crate::scratch::folder()
     }
 
     /// The calling thread's `errno`, or 0 on a platform that has none.

@@ -100,7 +100,9 @@ fn bad_options_are_refused() {
     assert_refused(CHAIN, &["--selftest"], "unknown option \"--selftest\"");
     assert_refused(CHAIN, &["--self-test=many"], "a number of faults, not \"many\"");
     assert_refused(CHAIN, &["--self-test=18446744073709551615"], "more than 100000000 checks");
-    assert_refused(CHAIN, &["--from=100-test/gone"], "not in this suite");
+    assert_refused(CHAIN, &["--self-test", "3"], "write --self-test=3");
+    assert_refused(CHAIN, &["--timeout=soon"], "a number of seconds, not \"soon\"");
+    assert_refused(CHAIN, &["--launch=../up"], "unknown option");
 }
 
 #[test]
@@ -110,10 +112,13 @@ fn a_list_runs_nothing() {
 }
 
 #[test]
-fn a_resumed_run_keeps_the_prerequisites_that_it_is_told_of() {
-    assert_eq!(run(CHAIN, &["--supervised"]).column("needed", 0), "100-test/open 100-test/read");
-    run(CHAIN, &["--from=100-test/read", "--passed=100-test/open"]).assert_ended_with("pass pass");
-    run(CHAIN, &["--after=100-test/read", "--passed=100-test/open"]).assert_ended_with("skip");
+fn a_launch_runs_the_prerequisites_again_unless_it_is_told_that_they_failed() {
+    let report = run(CHAIN, &["--checks=3"]);
+    report.assert_ended_with("pass");
+    let messages = report.records("control");
+    let repeated = messages.iter().filter(|fields| fields[0] == "prerequisite");
+    assert!(repeated.map(|fields| fields[2]).eq(["100-test/open", "100-test/read"]));
+    run(CHAIN, &["--checks=3,1", "--unmet=0"]).assert_ended_with("skip pass");
 }
 
 #[test]
@@ -126,9 +131,7 @@ fn a_supervised_run_stops_at_a_bad_result_behind_a_crash() {
         check("late-failure", |probe| probe.equal("it", 1, 2)),
         passes("never"),
     ];
-    let report = run(suite, &["--supervised", "--sweep"]);
+    let report = run(suite, &["--checks=0..6", "--sweep"]);
     assert_eq!(report.column("res", 1), "fail crash pass crash");
-    assert!(
-        report.text.ends_with("OBS|suspect|100-test/late-failure|fail|0x1|it: wanted 2, saw 1\n")
-    );
+    assert!(report.text.ends_with("OBS|control|suspect|fail|1|it: wanted 2, saw 1\n"));
 }

@@ -2,43 +2,47 @@
 
 use std::collections::HashSet;
 
-use faultpad_report::read::Event;
+use faultpad_report::read::{Event, Record};
 use faultpad_report::text::Plain;
 use faultpad_report::{Provenance, id};
 
-use crate::outputs;
-use crate::supervisor::no_record;
-use crate::watch::{Observer, Pace, watch};
-use crate::{Error, Launcher, Limits, Resume};
+use crate::run::log::Log;
+use crate::run::pool::{Observer, Pace, Pool, Request};
+use crate::{Error, Launcher, Limits, Route, outputs};
 
-pub fn print(mut launcher: impl Launcher, limits: Limits) -> Result<u8, Error> {
+pub fn print(launcher: &mut dyn Launcher, limits: Limits) -> Result<u8, Error> {
     let mut list = List::default();
-    launcher.launch(&Resume::default())?;
-    let ending = watch(&mut launcher, limits, &mut list)?;
-    if list.seen.is_empty() { Err(no_record(ending, &launcher)) } else { Ok(0) }
+    let ending = Pool::new(launcher, limits, 1).run(&Request::default(), &mut list)?;
+    match list.error {
+        Some(error) => Err(error),
+        None if list.seen.is_empty() => Err(list.log.no_record(ending.into_death(Route::Emulator))),
+        None => Ok(0),
+    }
 }
 
 #[derive(Default)]
 struct List {
-    unsent: String,
     /// An emulator may log each line on both of its streams.
     seen: HashSet<String>,
+    log: Log,
+    error: Option<Error>,
 }
 
 impl Observer for List {
-    fn event(&mut self, event: Event<'_>) {
-        if let Event::Noise(noise) = event {
-            let lines = noise.lines().filter_map(|line| without_prefix(&line));
-            self.unsent.extend(lines.filter(|line| self.seen.insert(line.clone())));
+    fn event(&mut self, event: Event<'_>) -> Option<Pace> {
+        let noise = match event {
+            Event::Noise(noise) => noise,
+            Event::Record { record: Record::End { .. }, .. } => return Some(Pace::Finished),
+            _ => return None,
+        };
+        self.log.add(noise);
+        let lines = noise.lines().filter_map(|line| without_prefix(&line));
+        let new: String = lines.filter(|line| self.seen.insert(line.clone())).collect();
+        if new.is_empty() {
+            return None;
         }
-    }
-
-    fn catch_up(&mut self) -> Result<Pace, Error> {
-        if self.unsent.is_empty() {
-            return Ok(Pace::Silent);
-        }
-        let is_read = outputs::print(std::mem::take(&mut self.unsent).as_bytes())?;
-        Ok(if is_read { Pace::Advanced } else { Pace::Finished })
+        let is_read = outputs::print(new.as_bytes()).map_err(|error| self.error = Some(error));
+        Some(if is_read == Ok(true) { Pace::Advanced } else { Pace::Unwanted })
     }
 }
 

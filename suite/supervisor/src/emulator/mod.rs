@@ -5,16 +5,16 @@ mod list;
 mod process;
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use faultpad_report::text::{Plain, shell_word};
 
 use crate::options::seconds;
-use crate::outputs::{refuse_to_replace, remark};
-use crate::{Error, Limits, Options, Outputs, Review, Supervisor, exit_status};
+use crate::outputs::refuse_to_replace;
+use crate::{
+    DeferredInterrupts, Error, Limits, Options, Outputs, Review, Settings, supervise, with_follower,
+};
 use process::Processes;
 
 /// An eboot, and the emulator that runs it.
@@ -27,6 +27,9 @@ pub struct Emulator {
     /// How long the emulator may take to reach a first check [default: 120, or --timeout if longer]
     #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "eboot")]
     startup_timeout: Option<Duration>,
+    /// When a check is bad only after others, find out which one it takes. This costs some 20 launches
+    #[arg(long, requires = "eboot")]
+    find_culprits: bool,
     /// The emulator's command, after --. The eboot's path replaces {}, or else is added at the end
     #[arg(last = true, value_name = "COMMAND", requires = "eboot")]
     command: Vec<OsString>,
@@ -46,21 +49,22 @@ impl Emulator {
             refuse_to_replace(output, Some(eboot), "it is the eboot")?;
         }
         let review = Review::prepare(options, Some(self.rerun()))?;
-        let processes = Processes::new(&self.command, eboot, words(options)?)?;
+        let settings = Settings {
+            names_culprits: self.find_culprits,
+            known: &|id| review.known(id),
+            ..Settings::for_isolation(&options.isolation, limits)
+        };
+        let words =
+            words(options)?.into_iter().chain(review.known_results().map(|it| it.to_string()));
+        let mut processes = Processes::new(&self.command, eboot, words.collect(), settings.jobs)?;
+        // With one launch there is no second chance to read the records in another way.
+        processes.has_two_streams = options.list || !settings.is_supervised;
+        let _interrupts = DeferredInterrupts::start();
         if options.list {
-            return list::print(processes, limits);
+            return list::print(&mut processes, limits);
         }
-        let supervisor = Supervisor::start(processes, limits)?;
-        let mut outputs = Outputs::open(options)?;
-        let Some(review) = review else { return supervise(supervisor, options, outputs) };
-        let (records, input) = io::pipe()?;
-        outputs.0.push(into_file(input));
-        std::thread::scope(|scope| {
-            let reviewer = scope.spawn(|| review.follow(records));
-            let status = supervise(supervisor, options, outputs);
-            let verdict = reviewer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            exit_status(status, verdict?)
-        })
+        let run = |outputs: &mut Outputs| supervise(&mut processes, &settings, outputs);
+        with_follower(Outputs::open(options)?, review.follower(), run)
     }
 
     fn rerun(&self) -> String {
@@ -68,20 +72,6 @@ impl Emulator {
         let command: Vec<_> = self.command.iter().map(|word| quote(word.as_ref())).collect();
         format!("faultpad run --eboot {} {{id}} -- {}", quote(&self.eboot), command.join(" "))
     }
-}
-
-fn supervise(
-    supervisor: Supervisor<Processes<'_>>,
-    options: &Options,
-    mut outputs: Outputs,
-) -> Result<u8, Error> {
-    if options.isolation.is_supervised() {
-        return supervisor.run(&mut outputs);
-    }
-    Ok(supervisor.run_once(&mut outputs)?.unwrap_or_else(|explanation| {
-        remark(format_args!("the run did not end: {explanation}"));
-        1
-    }))
 }
 
 /// What every launch finds in `faultpad.args`.
@@ -98,16 +88,9 @@ fn words(options: &Options) -> Result<Vec<String>, Error> {
         (options.sweep, "--sweep"),
         (options.list, "--list"),
         (options.isolation.no_guard, "--no-guard"),
-        (options.isolation.is_supervised(), "--supervised"),
     ];
     let flags = flags.into_iter().filter(|&(is_set, _)| is_set).map(|(_, flag)| flag.to_owned());
     let self_test = options.self_test.map(|count| format!("--self-test={count}"));
-    Ok(flags.chain(self_test).chain(options.filters.iter().cloned()).collect())
-}
-
-fn into_file(pipe: io::PipeWriter) -> File {
-    #[cfg(unix)]
-    return std::os::fd::OwnedFd::from(pipe).into();
-    #[cfg(windows)]
-    return std::os::windows::io::OwnedHandle::from(pipe).into();
+    let timeout = format!("--timeout={}", options.isolation.timeout.as_secs_f64().ceil());
+    Ok(flags.chain(self_test).chain([timeout]).chain(options.filters.iter().cloned()).collect())
 }

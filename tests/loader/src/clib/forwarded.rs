@@ -20,7 +20,7 @@ const DIRECT: &str = "abort abs labs llabs imaxabs div ldiv lldiv imaxdiv free m
     isnan isinf fegetround fesetround feclearexcept feraiseexcept fetestexcept";
 
 /// Bound in the same way: maths and random numbers of which no check reads `errno`.
-const NUMERIC: &str = "as acosl acoshl asinl asinhl atanl atan2l atanhl cbrtl ceill copysignl cosl
+const NUMERIC: &str = "acosl acoshl asinl asinhl atanl atan2l atanhl cbrtl ceill copysignl cosl
     coshl erfl erfcl expl exp2l expm1l fabsl fdiml floorl fmal fmaxl fminl fmodl
     frexpl hypotl ilogbl lgammal logl log10l log1pl log2l logbl lrintl llrintl
     lroundl llroundl modfl nextafterl nexttowardl powl remainderl remquol rintl

@@ -46,7 +46,7 @@ fn a_kill_while_the_application_is_copied_leaves_no_scratch_folder() {
     let session = Session::start(&mut bench.scripted(&["-o", "report.txt"], "sleep 200"));
     crate::session::wait_until("the copy had begun", || {
         let mut scratch = fs::read_dir(bench.path("scratch space")).unwrap();
-        scratch.any(|folder| folder.unwrap().path().join("app").exists())
+        scratch.any(|folder| folder.unwrap().path().join("0/app").exists())
     });
     session.signal(libc::SIGKILL);
     session.end();

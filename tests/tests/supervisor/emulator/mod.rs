@@ -97,3 +97,9 @@ impl Bench {
 fn outline(run: &Run) -> Vec<String> {
     run.story().iter().map(|it| it.split(' ').take(2).collect::<Vec<_>>().join(" ")).collect()
 }
+
+/// The emulator's lines that the report has for a check.
+fn log_of(run: &Run, id: &str) -> String {
+    let lines = run.records("log").into_iter().filter(|fields| fields[0] == id);
+    lines.map(|fields| fields[1]).collect::<Vec<_>>().join("\n")
+}

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::{Bench, LOAD, STORY, outline};
+use super::{Bench, LOAD, STORY, log_of, outline};
 use crate::run::SHORT;
 
 #[test]
@@ -12,7 +12,7 @@ fn a_death_is_lost_with_the_last_log_lines_and_a_victim_is_repeated() {
         assert_eq!(outline(&run), STORY);
         let [lost] = &run.records("lost")[..] else { panic!() };
         assert_eq!(lost[1..3], ["signal", signal]);
-        assert!(lost[3].contains("assertion failed: a   b"));
+        assert!(log_of(&run, lost[0]).contains("assertion failed: a   b"));
     }
 }
 
@@ -21,7 +21,7 @@ fn a_stall_is_lost_with_the_last_log_lines() {
     let bench = Bench::new("shadps4-0.18").stalling();
     let run = bench.run(&[SHORT, "stalls", "900-last"]).exits(1).verified();
     assert_eq!(run.story(), ["passes: pass", "stalls-on-request: lost timeout", "passes: pass"]);
-    assert!(run.records("lost")[0][3].ends_with("waiting for the GPU"));
+    assert!(log_of(&run, "200-losses/stalls-on-request").ends_with("waiting for the GPU"));
 }
 
 #[test]

@@ -1,21 +1,24 @@
 //! Records in, and the standard test harness's output out.
 
+use std::collections::HashSet;
 use std::convert::Infallible;
 use std::fmt::{self, Display, Write as _};
-use std::format;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::time::Instant;
 
 use clap::builder::styling::{AnsiColor, Style};
-use faultpad_report::Outcome;
-use faultpad_report::read::{Event, Record, Scanner};
+use faultpad_core::plan::Plan;
+use faultpad_report::read::{Event, Record, Run, Scanner};
 use faultpad_report::text::Plain;
+use faultpad_report::{CheckOutcome, gate};
 
 use super::{Arguments, Choice};
-use faultpad_core::plan::Plan;
 
 /// The standard harness's exit status when a test has failed.
 const FAILED: u8 = 101;
+
+/// The name of the test that fails for a fault or a death with which no check is charged.
+const THE_RUN: &str = "(between checks)";
 
 #[derive(Clone, Copy)]
 enum Verdict {
@@ -26,19 +29,15 @@ enum Verdict {
 
 pub struct Results<'a> {
     arguments: &'a Arguments,
-    is_coloured: bool,
     start: Instant,
     unsent: String,
     passed: usize,
     ignored: usize,
     filtered_out: usize,
-    /// Each failed check's id, and what happened.
-    failures: Vec<(String, String)>,
-    /// The check that has a `try` and no outcome, or empty.
-    open: String,
-    /// How the open check went at first, if it went differently when repeated.
-    retry: Option<String>,
-    has_ended: bool,
+    /// The names of the tests that have failed, in order.
+    failures: Vec<String>,
+    /// `None` if no check was to run.
+    run: Option<Run>,
 }
 
 pub fn tests(count: usize) -> String {
@@ -49,16 +48,13 @@ impl<'a> Results<'a> {
     pub fn new(arguments: &'a Arguments) -> Self {
         Self {
             arguments,
-            is_coloured: arguments.is_coloured(),
             start: Instant::now(),
             unsent: String::new(),
             passed: 0,
             ignored: 0,
             filtered_out: 0,
             failures: Vec::new(),
-            open: String::new(),
-            retry: None,
-            has_ended: true,
+            run: None,
         }
     }
 
@@ -88,11 +84,12 @@ impl<'a> Results<'a> {
     pub fn follow(mut self, records: impl Read) -> io::Result<u8> {
         let mut records = BufReader::with_capacity(64 << 10, records);
         let mut scanner = Scanner::default();
-        self.has_ended = false;
+        let mut run = Run::default();
         while let bytes @ [_, ..] = records.fill_buf()? {
             let Ok(()) = scanner.feed(bytes, |event| {
-                if let Event::Record { record, .. } = event {
-                    self.record(record);
+                if let Event::Record { line, record, .. } = event {
+                    run.push(line, &record);
+                    self.record(record, &run);
                 }
                 Ok::<_, Infallible>(())
             });
@@ -100,62 +97,69 @@ impl<'a> Results<'a> {
             records.consume(length);
             self.send()?;
         }
+        self.add_late_failures(&run);
+        self.run = Some(run);
         self.finish()
     }
 
-    fn record(&mut self, record: Record<'_>) {
-        match record {
-            Record::Try { id, .. } => id.clone_into(&mut self.open),
-            Record::Retry { first, detail, .. } => self.retry = Some(describe(first, detail)),
-            Record::Res { id, status, detail, .. } => {
-                self.settle(id, Outcome::of_status(status), detail);
-            }
-            Record::Lost { id, cause, detail, .. } => {
-                self.settle(id, Outcome::Lost, &format!("{cause}: {detail}"));
-            }
-            Record::End { .. } => self.has_ended = true,
-            _ => {}
-        }
-    }
-
-    fn settle(&mut self, id: &str, outcome: Outcome, detail: &str) {
-        self.open.clear();
-        let retry = self.retry.take();
-        if outcome.is_bad(id, retry.is_some()) {
-            let now = describe(outcome.as_str(), detail);
-            let account = match retry {
-                Some(first) => format!(
-                    "after other checks: {first}\nin a fresh process: {now}\n\
-                     Either an earlier check damaged the process, or this one is flaky."
-                ),
-                None => now,
-            };
-            return self.fail(id, account);
+    fn record(&mut self, record: Record<'_>, run: &Run) {
+        let (id, outcome, detail) = match record {
+            Record::Res { id, status, detail, .. } => (id, CheckOutcome::of_status(status), detail),
+            Record::Lost { id, detail, .. } => (id, CheckOutcome::Lost, detail),
+            _ => return,
+        };
+        if gate::outcome_fails(id, outcome)
+            || (run.retries.contains_key(id) && gate::retry_fails(id))
+        {
+            return self.fail(id);
         }
         match outcome {
-            // A prerequisite that nobody asked for is shown only if it fails.
-            _ if !self.covers_all() && self.arguments.choose(id) != Choice::Run => {}
-            Outcome::Pass => self.show(id, Verdict::Passed, ""),
-            Outcome::Skip => self.show(id, Verdict::Ignored, format_args!(", {}", Plain(detail))),
-            _ => {
-                let observed = describe(outcome.as_str(), detail);
-                self.show(id, Verdict::Passed, format_args!(" ({observed})"));
+            _ if !self.is_shown(id) => {}
+            CheckOutcome::Pass => self.show(id, Verdict::Passed, ""),
+            CheckOutcome::Skip => {
+                self.show(id, Verdict::Ignored, format_args!(", {}", Plain(detail)))
             }
+            _ => self.show(id, Verdict::Passed, format_args!(" ({outcome}: {})", Plain(detail))),
         }
     }
 
-    fn fail(&mut self, id: &str, account: String) {
+    /// A prerequisite that nobody asked for is shown only if it fails.
+    fn is_shown(&self, id: &str) -> bool {
+        self.covers_all() || self.arguments.choose(id) == Choice::Run
+    }
+
+    /// Fails the tests for what came to light after their results, or with none.
+    fn add_late_failures(&mut self, run: &Run) {
+        let incidents = run.incidents.iter().map(|incident| incident.id.as_deref());
+        let incidents =
+            incidents.filter(|&id| gate::incident_fails(id)).map(|id| id.unwrap_or(THE_RUN));
+        let retries = run.retries.keys().map(String::as_str).filter(|id| gate::retry_fails(id));
+        let mut failed: HashSet<_> = self.failures.iter().cloned().collect();
+        for id in run.died_in().map(|check| check.id).into_iter().chain(retries).chain(incidents) {
+            if !failed.insert(id.to_owned()) {
+                continue;
+            }
+            match run.find(id).filter(|_| self.is_shown(id)).map(|check| check.outcome) {
+                None | Some(CheckOutcome::Dangling) => {}
+                Some(CheckOutcome::Skip) => self.ignored -= 1,
+                Some(_) => self.passed -= 1,
+            }
+            self.fail(id);
+        }
+    }
+
+    fn fail(&mut self, id: &str) {
         self.show(id, Verdict::Failed, "");
-        self.failures.push((Plain(id).to_str().into(), account));
+        self.failures.push(id.to_owned());
     }
 
     fn show(&mut self, id: &str, verdict: Verdict, remark: impl Display) {
         const MARKS_IN_A_LINE: usize = 88;
         self.passed += usize::from(matches!(verdict, Verdict::Passed));
         self.ignored += usize::from(matches!(verdict, Verdict::Ignored));
-        let word = verdict.word(self.is_coloured, self.arguments.is_terse());
+        let word = verdict.word(self.arguments.is_coloured, self.arguments.is_terse);
         // Writing to a string cannot fail.
-        let _ = if self.arguments.is_terse() {
+        let _ = if self.arguments.is_terse {
             let failed = self.failures.len() + usize::from(matches!(verdict, Verdict::Failed));
             let is_full = (self.passed + self.ignored + failed).is_multiple_of(MARKS_IN_A_LINE);
             write!(self.unsent, "{word}{}", if is_full { "\n" } else { "" })
@@ -166,33 +170,34 @@ impl<'a> Results<'a> {
 
     /// Prints the failures and the totals, and gives the exit status.
     pub fn finish(mut self) -> io::Result<u8> {
-        let open = std::mem::take(&mut self.open);
-        if !open.is_empty() {
-            self.fail(&open, "it did not return, and the run stopped there".into());
-        }
         self.send()?;
         let mut out = io::BufWriter::new(io::stdout());
-        if !self.failures.is_empty() {
+        if let Some(run) = self.run.as_ref().filter(|_| !self.failures.is_empty()) {
             writeln!(out, "\nfailures:\n")?;
-            for (id, account) in &self.failures {
-                writeln!(out, "---- {id} ----\n{account}\n")?;
+            for id in &self.failures {
+                writeln!(out, "---- {} ----\n{}\n", Plain(id), account(run, id).join("\n"))?;
             }
             writeln!(out, "failures:")?;
-            self.failures.iter().try_for_each(|(id, _)| writeln!(out, "    {id}"))?;
+            self.failures.iter().try_for_each(|id| writeln!(out, "    {}", Plain(id)))?;
         }
-        let is_good = self.failures.is_empty() && self.has_ended;
+        let has_failed =
+            !self.failures.is_empty() || self.run.as_ref().is_some_and(|run| !run.ended);
+        // That has an exit status and a message of its own, as under `faultpad run`.
+        let tested_nothing = self.run.as_ref().is_some_and(|run| !run.attempted_any());
+        let is_good = !has_failed && (!tested_nothing || self.arguments.is_part_of_a_run);
         writeln!(
             out,
             "\ntest result: {}. {} passed; {} failed; {} ignored; 0 measured; {} filtered out; \
              finished in {:.2}s\n",
-            if is_good { Verdict::Passed } else { Verdict::Failed }.word(self.is_coloured, false),
+            if is_good { Verdict::Passed } else { Verdict::Failed }
+                .word(self.arguments.is_coloured, false),
             self.passed,
             self.failures.len(),
             self.ignored,
             self.filtered_out,
             self.start.elapsed().as_secs_f64(),
         )?;
-        out.flush().map(|()| if is_good { 0 } else { FAILED })
+        out.flush().map(|()| if has_failed { FAILED } else { 0 })
     }
 
     fn send(&mut self) -> io::Result<()> {
@@ -217,7 +222,13 @@ impl Verdict {
     }
 }
 
-fn describe(outcome: &str, detail: &str) -> String {
-    let separator = if detail.is_empty() { "" } else { ": " };
-    format!("{}{separator}{}", Plain(outcome), Plain(detail))
+/// All that the report says about a failed test.
+fn account(run: &Run, id: &str) -> Vec<String> {
+    let mut lines = run.find(id).map(|check| run.account(&check)).unwrap_or_default();
+    for incident in
+        run.incidents.iter().filter(|incident| incident.id.as_deref().unwrap_or(THE_RUN) == id)
+    {
+        lines.push(incident.to_string());
+    }
+    lines
 }

@@ -1,0 +1,84 @@
+//! The life of one launch, from its fork to its exit handlers.
+
+#![allow(unsafe_code)]
+
+use core::ffi::CStr;
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::{Acquire, Relaxed};
+
+use faultpad_core::plan::Plan;
+use faultpad_core::run::Launch;
+use faultpad_core::scratch;
+use rustix::process::{self, Pid, Signal};
+use rustix::thread::futex::{self, Flags};
+
+use super::{Channel, fail, ring};
+use crate::CANNOT_RUN;
+use crate::process::{ForkMark, Unforked, flush_streams, leave, unblock_signals};
+
+/// This launch runs only the exit handlers that its own checks registered.
+static SKIPS_INHERITED_HANDLERS: AtomicBool = AtomicBool::new(false);
+
+/// Marks the place between the exit handlers that the launches inherit and those that they add.
+///
+/// An inherited handler may remove something that later launches need, such as a temporary folder
+/// that `main` made. So only the last launch of a run calls those.
+pub fn prepare() {
+    extern "C" fn stop_before_inherited_handlers() {
+        if SKIPS_INHERITED_HANDLERS.load(Relaxed) {
+            flush_streams();
+            leave(0);
+        }
+    }
+    // SAFETY: the handler lasts as long as the program.
+    unsafe { libc::atexit(stop_before_inherited_handlers) };
+}
+
+pub fn run(
+    plan: &Plan,
+    channel: &Channel,
+    server: Pid,
+    number: u32,
+    mark: ForkMark,
+    before_exit: fn(),
+) -> ! {
+    let control = channel.control();
+    let _ = process::setpgid(None, None);
+    let _ = process::set_parent_process_death_signal(Some(Signal::KILL));
+    if process::getppid() != Some(server) {
+        leave(CANNOT_RUN);
+    }
+    // SAFETY: only the server has a use for it. It may be -1, which closes nothing.
+    unsafe { libc::close(control.servers_descriptor.load(Relaxed)) };
+    channel.protect_control();
+    unblock_signals();
+    let mut sink = Unforked::new(ring::Writer::new(channel), mark);
+
+    loop {
+        match control.assigned.load(Acquire) {
+            assigned if assigned >= number => break,
+            assigned => _ = futex::wait(&control.assigned, Flags::empty(), assigned, None),
+        }
+    }
+    let mut launch = Launch::default();
+    for word in str::from_utf8(control.assignment.get()).unwrap_or_default().lines() {
+        if launch.assignment.take(word) != Ok(true) {
+            fail("the supervisor is from another version of faultpad");
+        }
+    }
+    if let Ok(folder) = CStr::from_bytes_with_nul(control.scratch.get()) {
+        scratch::place_in(folder, launch.assignment.name);
+    }
+    let is_last = launch.assignment.is_last;
+    let summary = plan.run(launch, &mut sink).unwrap_or_else(|error| fail(error));
+
+    // The supervisor reads the last records while this process is taken apart. It also ends this
+    // process if a lock that a crash left held keeps it from leaving.
+    channel.wake_supervisor();
+    if summary.is_process_trusted {
+        before_exit();
+    }
+    SKIPS_INHERITED_HANDLERS.store(!(is_last && summary.has_reached_end), Relaxed);
+    // SAFETY: no other thread of ours is left that could call `exit` too.
+    unsafe { libc::exit(0) }
+}
