@@ -10,12 +10,14 @@ functions! {
     }
 }
 
+pub fn is_glibc() -> bool {
+    gnu_get_libc_version.is_callable()
+}
+
 pub static CONSOLE: Platforms = Platforms { name: "a console", is_current: || ABI.is_console };
 
 /// For a habit of FreeBSD that glibc shares. Other C libraries are free to differ.
-pub static CONSOLE_AND_GLIBC: Platforms = Platforms {
-    name: "a console and with glibc",
-    is_current: || ABI.is_console || gnu_get_libc_version.is_callable(),
-};
+pub static CONSOLE_AND_GLIBC: Platforms =
+    Platforms { name: "a console and with glibc", is_current: || ABI.is_console || is_glibc() };
 
 pub static HOST: Platforms = Platforms { name: "a host", is_current: || !ABI.is_console };

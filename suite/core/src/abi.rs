@@ -179,6 +179,8 @@ abi! {
         O_NONBLOCK = 4, O_RDONLY = 0, O_RDWR = 2, O_TRUNC = 0x400, O_WRONLY = 1, POLLIN = 1,
         S_IFDIR = 0o040000, S_IFMT = 0o170000, S_IFREG = 0o100000, SEEK_CUR = 1, SEEK_END = 2,
         SEEK_SET = 0,
+
+        AF_INET = 2, AF_INET6 = 28, LC_CTYPE = 2, WCHAR_MAX[libc::wchar_t::MAX as c_int] = 0xFFFF,
     }
     fields {
         // The offset and the size.

@@ -1,18 +1,23 @@
 //! What the C runtime provides.
 
 pub mod allocation;
+pub mod bounded;
 pub mod calendar;
 pub mod conversion;
 pub mod formatting;
 pub mod math;
+pub mod multibyte;
+pub mod names;
 pub mod random;
 pub mod sorting;
 pub mod strings;
 pub mod sweep;
+pub mod wide;
 
 mod buffers;
 mod float_unit;
 mod functions;
+mod text;
 
 use faultpad_core::Check;
 

@@ -17,6 +17,8 @@ const DIRECT: &str = "abort abs labs llabs imaxabs div ldiv lldiv imaxdiv free m
     iswspace iswupper iswxdigit towlower towupper
     atof atoi atol atoll sprintf snprintf asprintf sscanf qsort bsearch posix_memalign
     srand srandom random srand48 drand48 erand48 lrand48 nrand48 mrand48 jrand48 time clock difftime
+    iswctype wctype towctrans wctrans btowc wctob mbsinit basename dirname htonl htons ntohl ntohs
+    inet_addr inet_aton inet_ntoa strnlen_s sprintf_s snprintf_s vsprintf_s vsnprintf_s
     isnan isinf fegetround fesetround feclearexcept feraiseexcept fetestexcept";
 
 /// Bound in the same way: maths and random numbers of which no check reads `errno`.
@@ -29,8 +31,18 @@ const NUMERIC: &str = "acosl acoshl asinl asinhl atanl atan2l atanhl cbrtl ceill
     y1f yn ynf lgamma_r lgammaf_r fegetexceptflag fesetexceptflag fegetenv
     fesetenv feholdexcept feupdateenv seed48 lcong48 initstate setstate";
 
-/// glibc keeps its older, non-standard `%a` under the plain name.
-const RENAMED: [(&str, &str); 2] = [("sscanf", "__isoc99_sscanf"), ("vsscanf", "__isoc99_vsscanf")];
+/// glibc's names. It keeps its own `%a` and `basename` under the plain ones. The `_s` functions here
+/// are the plain ones for valid arguments, and do not report a violation.
+const RENAMED: &[(&str, &str)] = &[
+    ("sscanf", "__isoc99_sscanf"),
+    ("vsscanf", "__isoc99_vsscanf"),
+    ("basename", "__xpg_basename"),
+    ("strnlen_s", "strnlen"),
+    ("sprintf_s", "snprintf"),
+    ("snprintf_s", "snprintf"),
+    ("vsprintf_s", "vsnprintf"),
+    ("vsnprintf_s", "vsnprintf"),
+];
 
 /// Both registers in which a C function returns a scalar.
 #[repr(C)]
@@ -56,7 +68,7 @@ pub fn exports() -> Vec<Export> {
     #[rustfmt::skip]
     let carried = with_errno!(
         malloc calloc realloc memalign strdup strndup vsprintf vsnprintf vasprintf vsscanf
-        strtol strtoll strtoul strtoull strtoimax strtoumax strtod strtof strtold
+        strtol strtoll strtoul strtoull strtoimax strtoumax strtouq strtod strtof strtold
         acos acosf acosh acoshf asin asinf asinh asinhf atan atanf atan2 atan2f atanh atanhf cbrt cbrtf
         ceil ceilf copysign copysignf cos cosf cosh coshf erf erff erfc erfcf exp expf exp2 exp2f
         expm1 expm1f fabs fabsf fdim fdimf floor floorf fma fmaf fmax fmaxf fmin fminf fmod fmodf

@@ -1,7 +1,10 @@
 //! The stand-in libSceLibcInternal: the host's C library wherever the two ABIs agree.
 
+mod addresses;
+mod bounded;
 mod calendar;
 mod forwarded;
+mod sorting;
 mod wide;
 
 use std::ffi::CStr;
@@ -16,6 +19,7 @@ pub fn exports() -> Vec<Export> {
     let own = exports! {
         || host!(rand()) & RAND_MAX => plain rand;
         rand_r => plain rand_r;
+        |value: u64| u64::BITS - value.leading_zeros() => plain flsl;
         strlcpy => plain strlcpy;
         strlcat => plain strlcat;
         strnstr => plain strnstr;
@@ -26,7 +30,16 @@ pub fn exports() -> Vec<Export> {
             if known { c"C".as_ptr() as usize } else { 0 }
         } => plain setlocale;
     };
-    [own, calendar::exports(), forwarded::exports(), wide::exports()].concat()
+    [
+        own,
+        addresses::exports(),
+        bounded::exports(),
+        sorting::exports(),
+        calendar::exports(),
+        forwarded::exports(),
+        wide::exports(),
+    ]
+    .concat()
 }
 
 fn length(text: usize) -> usize {

@@ -27,6 +27,7 @@ pub fn exports() -> Vec<Export> {
         |from, set| found(from, text(from).position(|unit| holds(set, unit))) => plain wcspbrk;
         |from, set| text(from).take_while(|&unit| holds(set, unit)).count() => plain wcsspn;
         |from, set| text(from).take_while(|&unit| !holds(set, unit)).count() => plain wcscspn;
+        |from, most| units::<u16>(from).take(most).take_while(|&unit| unit != 0).count() => plain wcsnlen_s;
         search => plain wcsstr;
         widen_one => posix mbtowc;
         |from, most| widen_one(Ptr::at(0), from, most) => posix mblen;
@@ -36,7 +37,7 @@ pub fn exports() -> Vec<Export> {
     }
 }
 
-fn units<T: Copy>(from: Ptr<T>) -> impl Iterator<Item = T> {
+pub fn units<T: Copy>(from: Ptr<T>) -> impl Iterator<Item = T> {
     (0..).map(move |at| from.nth(at).read())
 }
 

@@ -8,6 +8,7 @@ use faultpad_core::{ABI, Check, Probe};
 
 use super::Parsed;
 use crate::runtime::functions::*;
+use crate::runtime::text::console_note;
 
 fn signed<'a>(probe: &'a Probe, text: &'a CStr, base: c_int) -> Parsed<'a, i64> {
     // SAFETY: `Parsed` passes a C string and a place for a pointer.
@@ -52,7 +53,10 @@ pub const CHECKS: &[Check] = unsafe {
             signed(probe, c"019", 0).stops(1, 2)
         }),
         Check::new("strtol-takes-the-zero-of-a-bare-0x", &strtol, Spec, |probe| {
-            signed(probe, c"0xg", 16).stops(0, 1)
+            let Parsed { value, used, .. } = signed(probe, c"0xg", 16);
+            probe.equal("the value of \"0xg\"", value, 0)?;
+            let note = console_note(used == Some(0));
+            probe.equal(format_args!("the bytes used of \"0xg\"{note}"), used, Some(1))
         }),
         Check::new("strtol-knows-bases-2-to-36", &strtol, Spec, |probe| {
             signed(probe, c"1012", 2).stops(5, 3)?;
@@ -65,8 +69,11 @@ pub const CHECKS: &[Check] = unsafe {
                 .try_for_each(|text| signed(probe, text, 10).stops(0, 0))
         }),
         Check::new("strtol-refuses-base-37", &strtol, Spec, |probe| {
+            // Valid bases work, so that a function which always gives 0 does not pass.
+            signed(probe, c"1", 36).gives(1)?;
             probe.equal("the number", signed(probe, c"1", 37).value, 0)?;
-            probe.errno_is(ABI.EINVAL)
+            // Only POSIX asks for the error, and a console's library leaves `errno` alone.
+            if ABI.is_console && probe.errno() == 0 { Ok(()) } else { probe.errno_is(ABI.EINVAL) }
         }),
         Check::new("strtol-keeps-errno-on-success", &strtol, Spec, |probe| {
             probe.set_errno(ABI.EDOM);

@@ -1,7 +1,9 @@
 //! Text to numbers, and the integer functions of `stdlib.h`.
 
 mod floats;
+mod generated;
 mod integers;
+pub(super) mod reference;
 mod utilities;
 
 use core::ffi::{CStr, c_int};
@@ -17,7 +19,7 @@ pub static SECTION: Section = Section::new(
     "036-conversion",
     "Conversion",
     "Text to numbers, with the end pointer and errno",
-    &joined!(integers::CHECKS, floats::CHECKS, utilities::CHECKS),
+    &joined!(integers::CHECKS, floats::CHECKS, utilities::CHECKS, generated::CHECKS),
 );
 
 /// What a `strto` function made of a text.

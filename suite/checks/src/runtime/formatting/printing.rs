@@ -5,18 +5,21 @@ use core::ptr::null_mut;
 use faultpad_core::Check;
 use faultpad_core::Provenance::{Derived, Spec};
 
+use super::printf::corners;
 use crate::runtime::buffers::{Edge, UNTOUCHED, buffer, string};
 use crate::runtime::functions::*;
+use crate::runtime::text::callee::callee;
+use crate::runtime::text::console_note;
 use faultpad_core::Bytes;
 
 /// Fails unless `snprintf` gives this text and its length.
 macro_rules! prints {
-    ($probe:ident, $format:literal $(, $argument:expr)* => $wanted:literal) => {{
+    ($probe:ident, $format:literal $(, $argument:expr)* => $wanted:literal $(, $note:expr)?) => {{
         let mut text = buffer::<128>(b"");
         let length = snprintf(text.as_mut_ptr(), text.len(), $format.as_ptr() $(, $argument)*);
         let seen = text.iter().position(|&byte| byte == 0).map(|end| Bytes(&text[..end]));
         $probe
-            .equal(format_args!("{:?}", $format), seen, Some(Bytes($wanted.as_bytes())))
+            .equal(format_args!("{:?}{}", $format, ["" $(, $note)?].last().unwrap_or(&"")), seen, Some(Bytes($wanted.as_bytes())))
             .and($probe.equal("the returned length", length, $wanted.len() as i32))
     }};
 }
@@ -143,7 +146,7 @@ pub const CHECKS: &[Check] = unsafe {
             "fixed-rounds-a-tie-to-even",
             &snprintf,
             Spec,
-            |probe| prints!(probe, c"%.0f %.0f %.0f %.2f", 0.5, 1.5, 2.5, 0.125 => "0 2 2 0.12"),
+            |probe| prints!(probe, c"%.0f %.0f %.0f %.2f", 0.5, 1.5, 2.5, 0.125 => "0 2 2 0.12", console_note(true)),
         ),
         Check::new(
             "fixed-goes-beyond-64-bits",
@@ -177,16 +180,13 @@ pub const CHECKS: &[Check] = unsafe {
             Spec,
             |probe| prints!(probe, c"%.1f %g %.1f", -0.0, -0.0, -0.01 => "-0.0 -0 -0.0"),
         ),
-        Check::new("infinity-and-nan-are-words", &snprintf, Derived, |probe| {
-            prints!(probe, c"%f %E %05f", f64::NEG_INFINITY, f64::NAN, f64::INFINITY
-                => "-inf NAN   inf")
+        Check::new("infinity-and-nan-are-words", &snprintf, Spec, |probe| {
+            let values = [(b'f', f64::NEG_INFINITY), (b'E', f64::NAN), (b'G', f64::INFINITY)];
+            corners::prints_doubles(probe, &callee!(Narrow snprintf), &values)
         }),
-        Check::new(
-            "hexadecimal-floats-are-exact",
-            &snprintf,
-            Derived,
-            |probe| prints!(probe, c"%a %.2A", 0.75, -10.0 => "0x1.8p-1 -0X1.40P+3"),
-        ),
+        Check::new("hexadecimal-floats-are-exact", &snprintf, Spec, |probe| {
+            corners::prints_doubles(probe, &callee!(Narrow snprintf), &[(b'a', 0.75), (b'A', -0.1)])
+        }),
         Check::new("sprintf-writes-one-nul", &sprintf, Spec, |probe| {
             let mut text = buffer::<8>(b"");
             let length = sprintf(text.as_mut_ptr(), c"%s=%c".as_ptr(), c"key".as_ptr(), 0x131);

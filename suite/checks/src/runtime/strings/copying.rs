@@ -1,9 +1,9 @@
 //! Measuring, copying and joining strings.
 
+use faultpad_core::Check;
 use faultpad_core::Provenance::{Derived, Spec};
-use faultpad_core::{ABI, Check};
 
-use crate::runtime::buffers::{Edge, buffer, offset, string};
+use crate::runtime::buffers::{Edge, buffer, offset};
 use crate::runtime::functions::*;
 
 // SAFETY: every result fits its buffer, and an `Edge` that is not dropped only leaks.
@@ -86,11 +86,6 @@ pub const CHECKS: &[Check] = unsafe {
             let mut to = buffer::<8>(b"ab\0");
             strncat(to.as_mut_ptr(), c"c".as_ptr(), 5);
             probe.holds("the buffer", &to, b"abc\0####")
-        }),
-        Check::new("strerror-uses-the-platforms-numbers", &strerror, Derived, |probe| {
-            // Its number is 66 on FreeBSD and 39 on Linux, so a host's table gives another text.
-            let (seen, wanted) = (string(strerror(ABI.ENOTEMPTY)), b"Directory not empty");
-            probe.holds("the text for ENOTEMPTY", seen.map_or(b"", |text| text.0), wanted)
         }),
     ]
 };

@@ -4,6 +4,9 @@ mod bytes;
 mod classes;
 mod comparing;
 mod copying;
+mod generated;
+pub(super) mod messages;
+pub(super) mod reference;
 mod searching;
 
 use faultpad_core::Section;
@@ -14,5 +17,13 @@ pub static SECTION: Section = Section::new(
     "035-libc",
     "C runtime",
     "Bytes, strings and character classes",
-    &joined!(bytes::CHECKS, copying::CHECKS, comparing::CHECKS, searching::CHECKS, classes::CHECKS),
+    &joined!(
+        bytes::CHECKS,
+        copying::CHECKS,
+        messages::CHECKS,
+        comparing::CHECKS,
+        searching::CHECKS,
+        classes::CHECKS,
+        generated::CHECKS
+    ),
 );

@@ -1,17 +1,23 @@
 //! `qsort` and `bsearch`, which call back into the program.
 
+pub(super) mod reference;
+
 use core::array;
 use core::ffi::{c_int, c_void};
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use faultpad_core::Provenance::{Derived, Spec};
+use faultpad_core::Provenance::{Assumed, Spec};
 use faultpad_core::{Check, Outcome, Probe, Section};
 
 use super::buffers::offset;
 use super::functions::*;
+use super::text::callee::{callees, generated};
+use reference::Like;
 
 pub static SECTION: Section =
     Section::new("039-sort", "Sorting and searching", "Calls back into the program", CHECKS);
+
+callees!(mergesort);
 
 static COMPARISONS: AtomicUsize = AtomicUsize::new(0);
 
@@ -106,7 +112,7 @@ const CHECKS: &[Check] = unsafe {
             }
             sorts_by(probe, scrambled::<30>(100_000), nesting)
         }),
-        Check::new("qsort-is-not-quadratic-on-reversed-input", &qsort, Derived, |probe| {
+        Check::new("qsort-is-not-quadratic-on-reversed-input", &qsort, Assumed, |probe| {
             COMPARISONS.store(0, Relaxed);
             sorts::<_, 1000>(probe, array::from_fn(|index| 1000 - index))?;
             // A pivot from either end takes 500,000.
@@ -136,5 +142,8 @@ const CHECKS: &[Check] = unsafe {
             let found = bsearch(key.as_ptr().cast(), items.as_ptr().cast(), 5, 2, by_name);
             probe.equal("the offset", offset(found, &items), Some(6))
         }),
+        generated!(Narrow qsort, Spec, reference::sorts(Like::Qsort)),
+        generated!(Narrow mergesort, Derived, reference::sorts(Like::Mergesort)),
+        generated!(Narrow bsearch, Spec, reference::searches(false)),
     ]
 };

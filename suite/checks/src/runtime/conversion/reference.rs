@@ -1,0 +1,386 @@
+//! Generated texts for each function that reads a number, judged by the
+//! [reference readers](crate::runtime::text::reading).
+
+use core::ffi::c_int;
+use core::fmt::Display;
+use core::iter::repeat_n;
+
+use fastrand::Rng;
+use faultpad_core::{ABI, Code, Outcome, Probe};
+
+use crate::runtime::text::area::Area;
+use crate::runtime::text::callee::{Callee, out};
+use crate::runtime::text::float::{Float, Format, InRange};
+use crate::runtime::text::numerals::{self, Numeral};
+use crate::runtime::text::reading::{self, Reading};
+use crate::runtime::text::rounding::Rounding;
+use crate::runtime::text::{console_note, one_in, pick, put, quoted, seeded};
+
+/// Whether a function reports its end and its errors, as `strtol` does and `atoi` does not.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reports {
+    Everything,
+    OnlyTheValue,
+}
+
+/// A function's run of cases.
+struct Trial<'a> {
+    probe: &'a Probe,
+    callee: &'a Callee,
+    reports: Reports,
+    area: Area,
+    rng: Rng,
+    text: Numeral,
+}
+
+impl<'a> Trial<'a> {
+    fn new(probe: &'a Probe, callee: &'a Callee, reports: Reports) -> Outcome<Self> {
+        let text = Numeral::new();
+        let area = Area::new(probe, callee.characters, text.capacity(), 1)?;
+        Ok(Self { probe, callee, reports, area, rng: seeded(), text })
+    }
+
+    fn start_text(&mut self) {
+        self.text.clear();
+        numerals::spaces(&mut self.rng, &mut self.text);
+    }
+
+    /// Gives the value, the end unless null was passed for it, and `errno`, which was `EDOM` before.
+    fn call<T>(&mut self, call: impl FnOnce([usize; 2]) -> T) -> (T, Option<usize>, c_int) {
+        let (start, mut end) = (self.area.place_string(&self.text), 0);
+        let asks = self.reports == Reports::Everything && !one_in(&mut self.rng, 16);
+        self.probe.set_errno(ABI.EDOM);
+        let value = call([start, if asks { out(&mut end) } else { 0 }]);
+        (value, asks.then_some(end), self.probe.errno())
+    }
+
+    fn ends_at(&self, what: impl Display, end: Option<usize>, used: usize) -> Outcome {
+        let what = format_args!("the end of {what}");
+        end.map_or(Ok(()), |end| self.area.points_at(self.probe, what, end, Some(used)))
+    }
+
+    /// The first of the allowed errors is the usual one.
+    fn leaves_errno(&self, what: impl Display, seen: c_int, allowed: &[c_int]) -> Outcome {
+        if self.reports == Reports::OnlyTheValue || allowed.contains(&seen) {
+            return Ok(());
+        }
+        let what = format_args!("errno, which was EDOM, after {what}");
+        self.probe.equal(what, Code(seen), Code(allowed[0]))
+    }
+
+    fn reads_integer(&mut self, kind: Integer, base: u32) -> Outcome {
+        let Reading { value, used, is_unfinished } = reading::integer(&self.text, base);
+        let (wanted, fits) = match kind {
+            Integer::Unsigned if value.unsigned_abs() > u64::MAX.into() => (u64::MAX.into(), false),
+            Integer::Unsigned => (i128::from(value as u64), true),
+            Integer::Int => (value, i32::try_from(value).is_ok()),
+            Integer::Signed => {
+                (value.clamp(i64::MIN.into(), i64::MAX.into()), i64::try_from(value).is_ok())
+            }
+        };
+        // The `ato` functions are undefined out of range.
+        if !fits && self.reports == Reports::OnlyTheValue {
+            return Ok(());
+        }
+        let callee = self.callee;
+        // SAFETY: the text is terminated, and the end is null or a place for a pointer.
+        let (seen, end, errno) =
+            self.call(|[text, end]| unsafe { callee.call(&[text, end, base as usize]) });
+        let seen = match kind {
+            Integer::Unsigned => seen as i128,
+            Integer::Int => (seen as i32).into(),
+            Integer::Signed => (seen as i64).into(),
+        };
+        let what = format_args!("{} in base {base}", quoted(&self.text));
+        if seen != wanted {
+            return self.probe.fail(format_args!("{what}: wanted {wanted}, saw {seen}"));
+        }
+        // A console uses nothing of a bare `0x`, which `strtol-takes-the-zero-of-a-bare-0x` reports.
+        if is_unfinished && ABI.is_console {
+            return Ok(());
+        }
+        self.ends_at(what, end, used)?;
+        let allowed = if fits { [ABI.EDOM, ABI.EINVAL] } else { [ABI.ERANGE; 2] };
+        self.leaves_errno(what, errno, &allowed[..if used == 0 { 2 } else { 1 }])
+    }
+
+    fn reads_float(&mut self, format: Format, rounding: Rounding) -> Outcome {
+        let Reading { value: (wanted, digits), used, is_unfinished } =
+            reading::float(&self.text, format, rounding);
+        if self.reports == Reports::OnlyTheValue && wanted.range != InRange::Yes {
+            return Ok(());
+        }
+        let callee = self.callee;
+        // SAFETY: as in `reads_integer`.
+        let (seen, end, errno) = self.call(|arguments| {
+            rounding.during(|| unsafe { callee.call_for_float(format, arguments) })
+        });
+        let direction = core::fmt::from_fn(|out| match rounding {
+            Rounding::ToNearest => Ok(()),
+            _ => write!(out, ", rounding {rounding:?}"),
+        });
+        let note = console_note(is_unfinished && used > 0 && self.text[used] | 0x20 == b'x');
+        let what = format_args!("{}{direction}", quoted(&self.text));
+        self.ends_at(format_args!("{what}{note}"), end, used)?;
+        if seen != wanted.float {
+            return judge_misread(self.probe, what, seen, wanted.float, digits);
+        }
+        let allowed = match wanted.range {
+            InRange::Yes if used == 0 => [ABI.EDOM, ABI.EINVAL],
+            InRange::Yes => [ABI.EDOM; 2],
+            InRange::Overflowed if !wanted.float.is_finite() => [ABI.ERANGE; 2],
+            // POSIX asks for the error where ISO C leaves it open.
+            InRange::Vanished if !ABI.is_console => [ABI.ERANGE; 2],
+            _ => [ABI.ERANGE, ABI.EDOM],
+        };
+        self.leaves_errno(what, errno, &allowed)
+    }
+}
+
+/// A neighbour of the right float is a `partial` where no standard asks for better, and the check
+/// then goes on to look for worse.
+pub fn judge_misread(
+    probe: &Probe,
+    what: impl Display,
+    seen: Float,
+    wanted: Float,
+    digits: usize,
+) -> Outcome {
+    let is_next =
+        seen.is_negative == wanted.is_negative && seen.ordinal.abs_diff(wanted.ordinal) == 1;
+    if is_next && digits > Format::EXACT_DIGITS {
+        let _ = probe.partial::<()>(format_args!("{what}: wanted {wanted}, saw {seen}"));
+        return Ok(());
+    }
+    probe.equal(what, seen, wanted)
+}
+
+/// The type of an integer result.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Integer {
+    Int,
+    Signed,
+    Unsigned,
+}
+
+pub fn reads_integers(probe: &Probe, callee: &Callee, kind: Integer, reports: Reports) -> Outcome {
+    let trial = &mut Trial::new(probe, callee, reports)?;
+    let has_base = reports == Reports::Everything;
+    for (text, base) in [("0", 0), ("", 0), ("-0", 0), ("08", 0), ("0x", 0), ("0x", 16), ("0x1", 8)]
+    {
+        trial.text = text.bytes().collect();
+        trial.reads_integer(kind, if has_base { base } else { 10 })?;
+    }
+    // Each byte as a possible digit and as possible white space.
+    for (byte, at) in (1..=u8::MAX).flat_map(|byte| [(byte, 0), (byte, 1)]) {
+        trial.text.clear();
+        trial.text.extend([[byte, b'1'], [b'1', byte]][at]);
+        trial.reads_integer(kind, if has_base { 36 } else { 10 })?;
+    }
+    for size in numerals::sizes(if has_base { 700 } else { 200 }) {
+        let any = trial.rng.u32(2..=36);
+        let base = pick(&mut trial.rng, &[0, 0, 8, 10, 10, 16, any, any, any, 2 << (any % 5)]);
+        let base = if has_base { base } else { 10 };
+        trial.start_text();
+        numerals::integer(&mut trial.rng, base, size, &mut trial.text);
+        match trial.rng.u8(..8) {
+            0 | 1 => numerals::damage(&mut trial.rng, &mut trial.text),
+            // The first character that is no digit of the base.
+            2 => trial.text.extend(char::from_digit(base, 36).map(|digit| digit as u8)),
+            _ => {}
+        }
+        trial.reads_integer(kind, base)?;
+    }
+    if has_base && !ABI.is_console {
+        for base in [1, 37, -1_i32] {
+            trial.text = "10".bytes().collect();
+            // SAFETY: as in `reads_integer`. POSIX says what an unsupported base does.
+            let (seen, _, errno) =
+                trial.call(|[text, end]| unsafe { callee.call(&[text, end, base as usize]) });
+            probe.equal(format_args!("\"10\" in base {base}"), seen, 0)?;
+            trial.leaves_errno(format_args!("base {base}"), errno, &[ABI.EINVAL])?;
+        }
+    }
+    Ok(())
+}
+
+/// The kinds of text for a float, each with the name of its check.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Texts {
+    Decimal,
+    Hexadecimal,
+    Syntax,
+    Ties,
+    Extremes,
+    Directed,
+    /// Ties among the subnormals, which glibc before 2.41 can round twice.
+    Subnormals,
+}
+
+pub const TEXTS: &[(&str, Texts)] = &[
+    ("decimal", Texts::Decimal),
+    ("hexadecimal", Texts::Hexadecimal),
+    ("syntax", Texts::Syntax),
+    ("ties", Texts::Ties),
+    ("extremes", Texts::Extremes),
+    ("directed-rounding", Texts::Directed),
+    ("subnormals", Texts::Subnormals),
+];
+
+/// Texts at each turn of the grammar. Every start of each is tried too.
+const SYNTAX: &[&str] = &[
+    "-infinityx",
+    "+INFINITE",
+    "nan(aZ_09zA)x",
+    "-NaN()",
+    "nan(a b)",
+    "nan(/)",
+    "nan(:)",
+    "nan(@)",
+    "nan([)",
+    "nan(`)",
+    "nan({)",
+    "-0x1.8p+1x",
+    "0X.8P-1",
+    "0x.p1",
+    "0x0.0.1",
+    "0x1..8",
+    "0xgp1",
+    "+1.5e+10e1",
+    "-.5E-1.",
+    "00.00e+-1",
+    "1..5",
+    "0.0.1",
+    "+-1",
+    "- 1",
+    ".e1",
+    "1e 1",
+    "1,5",
+];
+
+/// The ends of the range, exponents that overflow a counter, and more digits than a buffer holds.
+fn reads_extremes(trial: &mut Trial, format: Format) -> Outcome {
+    let mut read = |write: &mut dyn FnMut(&mut Rng, &mut Numeral)| {
+        trial.text.clear();
+        write(&mut trial.rng, &mut trial.text);
+        trial.reads_float(format, Rounding::ToNearest)
+    };
+    let counters =
+        [5000, 17_000, 1 << 16, (1 << 31) - 1, 1 << 31, 1 << 32, 1 << 63, 1 << 64, 1_i128 << 90];
+    for exponent in counters.into_iter().flat_map(|it| [it, -it]) {
+        for start in ["1e", "-0.01e", "0e", "0x1p", "-0x.01p", "0x0p"] {
+            read(&mut |_, text| put!(text, "{start}{exponent}"))?;
+        }
+    }
+    let (least, greatest) = (format.least_exponent(), format.greatest_exponent());
+    for exponent in (least - 3..least + 2).chain(greatest - 1..greatest + 2) {
+        for start in [
+            "0x1",
+            "-0x1.8",
+            "0x1.0000000000000000000000000000001",
+            "0x.ffffffffffffffffffffffffffffffff",
+        ] {
+            read(&mut |_, text| put!(text, "{start}p{exponent}"))?;
+        }
+    }
+    // At these ends, a `long double` takes the reference and the library milliseconds.
+    let repeats = if format == Format::LONG_DOUBLE { 1 } else { 12 };
+    for ordinal in [format.infinity() - 1, format.least_normal() - 1, 0] {
+        let below = Float { format, is_negative: false, ordinal };
+        for distance in 0..repeats {
+            read(&mut |rng, text| numerals::near_a_tie_above(rng, below, distance, text))?;
+        }
+    }
+    let tie = 2 * format.least_normal() + 1;
+    for zeros in [30, 800, 1200, 19_000] {
+        read(&mut |_, text| {
+            put!(text, "{tie}.");
+            text.extend(repeat_n(b'0', zeros).chain(*b"1"));
+        })?;
+        read(&mut |_, text| {
+            text.extend(b"15".iter().copied().chain(repeat_n(b'0', zeros)));
+            put!(text, "e-{zeros}");
+        })?;
+    }
+    read(&mut |_, text| put!(text, "0.{:0>6000}e6000", 25))
+}
+
+pub fn reads_floats(
+    probe: &Probe,
+    callee: &Callee,
+    format: Format,
+    reports: Reports,
+    cases: usize,
+    texts: Texts,
+) -> Outcome {
+    let trial = &mut Trial::new(probe, callee, reports)?;
+    match texts {
+        Texts::Extremes => return reads_extremes(trial, format),
+        Texts::Syntax => {
+            for start in SYNTAX.iter().flat_map(|text| (0..=text.len()).map(|end| &text[..end])) {
+                trial.text = start.bytes().collect();
+                trial.reads_float(format, Rounding::ToNearest)?;
+            }
+        }
+        _ => {}
+    }
+    for size in numerals::sizes(
+        cases
+            / match texts {
+                Texts::Decimal => 1,
+                Texts::Subnormals => 8,
+                _ => 2,
+            },
+    ) {
+        trial.start_text();
+        let Trial { rng, text, .. } = trial;
+        let form = match texts {
+            Texts::Syntax => pick(rng, &[Texts::Decimal, Texts::Hexadecimal, Texts::Syntax]),
+            Texts::Directed => {
+                pick(rng, &[Texts::Decimal, Texts::Decimal, Texts::Hexadecimal, Texts::Ties])
+            }
+            _ => texts,
+        };
+        let size = if texts == Texts::Syntax { size / 8 } else { size };
+        match form {
+            Texts::Decimal => numerals::short_decimal(rng, format, size, text),
+            Texts::Hexadecimal => numerals::hexadecimal(rng, format, size, text),
+            Texts::Ties => numerals::near_a_tie(rng, format, size, text),
+            Texts::Subnormals => {
+                let ordinal = rng.u128(..format.least_normal())
+                    >> (rng.u32(..2) * rng.u32(..format.fraction_bits));
+                numerals::near_a_tie_above(
+                    rng,
+                    Float { format, is_negative: false, ordinal },
+                    size,
+                    text,
+                );
+            }
+            _ => numerals::special(rng, text),
+        }
+        if texts == Texts::Ties
+            && matches!(
+                reading::float(text, format, Rounding::ToNearest).value.0.range,
+                InRange::Subnormal { .. }
+            )
+        {
+            continue;
+        }
+        let mut rounding = Rounding::ToNearest;
+        if texts == Texts::Directed {
+            rounding = pick(rng, &Rounding::DIRECTED);
+            // The standards say little of what overflow and underflow give in these directions.
+            if reading::float(text, format, rounding).value.0.range != InRange::Yes {
+                continue;
+            }
+        } else if texts == Texts::Syntax {
+            numerals::damage(rng, text);
+            // To a wide function this is a character whose low byte is a digit.
+            if one_in(rng, 8) {
+                text.insert(rng.usize(..=text.len()), b'1' + 0x80).expect("the text has room");
+            }
+        }
+        trial.reads_float(format, rounding)?;
+    }
+    Ok(())
+}
