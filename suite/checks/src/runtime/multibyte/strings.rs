@@ -68,9 +68,9 @@ fn converts(
         }
         let whole: usize = steps.iter().flat_map(|step| &step.written).map(|it| it.len()).sum();
         let only_counts = one_in(rng, 4);
-        // The error gets room for a character. With less, glibc stops inside the malformed one.
+        // With less room than the text has bytes, glibc stops inside the malformed character.
         let room = match rng.u8(..3) {
-            _ if is_malformed => whole + rng.usize(4..9),
+            _ if is_malformed => whole.max(text.len()) + rng.usize(1..9),
             0 => rng.usize(..=whole),
             _ => whole + rng.usize(..6),
         };

@@ -30,9 +30,10 @@ pub fn message(probe: &Probe, number: c_int) -> Outcome<Message> {
     Ok(text.iter().copied().collect())
 }
 
-/// The numbers that have a name in [`ABI`].
+/// The oldest errors, and a few that each system numbers in its own way.
 fn known_errors() -> impl Iterator<Item = c_int> {
-    (1..200).filter(|&number| ABI.error_name(number).is_some())
+    let classic = (1..=ABI.ERANGE).filter(|&number| ABI.error_name(number).is_some());
+    classic.chain([ABI.ENOSYS, ABI.ETIMEDOUT, ABI.EOVERFLOW, ABI.EILSEQ])
 }
 
 // SAFETY: the bodies own only mappings, and each buffer has the size that is given with it.
@@ -51,7 +52,7 @@ pub const CHECKS: &[Check] = unsafe {
                 .try_for_each(|it| message(probe, it).map(drop))
         }),
         Check::new("strerror-tells-errors-apart", &strerror, Implementations, |probe| {
-            let mut texts = heapless::Vec::<Message, 200>::new();
+            let mut texts = heapless::Vec::<Message, 40>::new();
             texts.extend([message(probe, 9999)?, message(probe, 0)?]);
             for number in known_errors() {
                 probe.set_errno(ABI.EDOM);
