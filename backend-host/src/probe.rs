@@ -1,18 +1,17 @@
 //! What checks need beyond faults, over libc.
 
-use std::ffi::{c_int, c_void};
-use std::io;
-use std::mem::MaybeUninit;
-use std::ptr::{self, NonNull};
-use std::sync::Once;
-use std::time::Duration;
+use core::ffi::{c_int, c_void};
+use core::mem::MaybeUninit;
+use core::ptr::{self, NonNull};
+use core::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use core::time::Duration;
 
 use faultpad_hal::{
     Access, Binding, Location, PlatformError, ProbePlatform, Symbol, ThreadEntry, WriteError,
     is_callable,
 };
 
-use crate::{Host, last_error, modules};
+use crate::{Host, errno, last_error, modules};
 
 // SAFETY: each method hands on what libc gave it.
 unsafe impl ProbePlatform for Host {
@@ -20,9 +19,9 @@ unsafe impl ProbePlatform for Host {
         // SAFETY: the pointer and the length describe `bytes`.
         let written =
             unsafe { libc::write(libc::STDOUT_FILENO, bytes.as_ptr().cast(), bytes.len()) };
-        usize::try_from(written).map_err(|_| match io::Error::last_os_error().raw_os_error() {
-            Some(libc::EINTR) => WriteError::Interrupted,
-            code => WriteError::Failed(code.unwrap_or(0)),
+        usize::try_from(written).map_err(|_| match errno() {
+            libc::EINTR => WriteError::Interrupted,
+            code => WriteError::Failed(code),
         })
     }
 
@@ -34,7 +33,17 @@ unsafe impl ProbePlatform for Host {
     }
 
     fn pause(duration: Duration) {
-        if duration.is_zero() { std::thread::yield_now() } else { std::thread::sleep(duration) }
+        let tv_sec = duration.as_secs().try_into().unwrap_or(i64::MAX);
+        let mut left = libc::timespec { tv_sec, tv_nsec: duration.subsec_nanos().into() };
+        let left = &raw mut left;
+        // SAFETY: these calls touch only `left`.
+        unsafe {
+            if duration.is_zero() {
+                libc::sched_yield();
+            } else {
+                while libc::nanosleep(left, left) != 0 && errno() == libc::EINTR {}
+            }
+        }
     }
 
     unsafe fn spawn_detached(
@@ -42,12 +51,13 @@ unsafe impl ProbePlatform for Host {
         argument: *mut c_void,
     ) -> Result<(), PlatformError> {
         let mut thread = MaybeUninit::uninit();
-        // SAFETY: the two function types differ only in `unsafe`, which the caller has answered
-        // for. The handle is read only once the thread exists.
+        // SAFETY: the two function types differ only in `unsafe`, and the trait requires an entry
+        // that may run with this argument. The handle is read only once the thread exists.
         unsafe {
-            let entry = std::mem::transmute::<ThreadEntry, extern "C" fn(*mut c_void) -> *mut c_void>(
-                entry,
-            );
+            let entry = core::mem::transmute::<
+                ThreadEntry,
+                extern "C" fn(*mut c_void) -> *mut c_void,
+            >(entry);
             match libc::pthread_create(thread.as_mut_ptr(), ptr::null(), entry, argument) {
                 0 => libc::pthread_detach(thread.assume_init()),
                 error => return Err(PlatformError::with_code("pthread_create failed", error)),
@@ -72,7 +82,7 @@ unsafe impl ProbePlatform for Host {
         length: usize,
         access: Access,
     ) -> Result<(), PlatformError> {
-        // SAFETY: the caller owns the pages.
+        // SAFETY: the pages came from `map`, and nothing relies on the access that they lose.
         match unsafe { libc::mprotect(start.as_ptr().cast(), length, protection(access)) } {
             0 => Ok(()),
             _ => Err(last_error("mprotect failed")),
@@ -80,18 +90,19 @@ unsafe impl ProbePlatform for Host {
     }
 
     unsafe fn unmap(start: NonNull<u8>, length: usize) {
-        // SAFETY: the caller owns the pages and is done with them.
+        // SAFETY: the pages came from `map`, and are not used again.
         unsafe { libc::munmap(start.as_ptr().cast(), length) };
     }
 
     fn lookup(symbol: &Symbol) -> Option<usize> {
         // The linker drops libm from a program that calls none of it by name.
-        static LOAD_LIBM: Once = Once::new();
-        LOAD_LIBM.call_once(|| {
+        static HAS_LIBM: AtomicBool = AtomicBool::new(false);
+        if !HAS_LIBM.load(SeqCst) {
             // SAFETY: loading libm is harmless, and a libc without one has the functions itself.
             unsafe { libc::dlopen(c"libm.so.6".as_ptr(), libc::RTLD_LAZY | libc::RTLD_GLOBAL) };
-        });
-        modules::refresh();
+            HAS_LIBM.store(true, SeqCst);
+        }
+        modules::refresh_modules();
         if symbol.binding() == Binding::Linked {
             return symbol.bound();
         }

@@ -1,30 +1,19 @@
-//! Installing and removing the handler, and letting a signal do what it would have done without it.
+//! libkernel's `sigaction`: finding one that works, and calling it.
 
 #![allow(unsafe_code)]
 
-use core::ffi::{c_int, c_void};
-use core::sync::atomic::{AtomicPtr, Ordering::SeqCst};
-use core::{mem, ptr};
+use core::ffi::c_int;
+use core::ptr;
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use faultpad_hal::{PlatformError, Signal, jump};
+use faultpad_hal::{Action, ActionFlags, FaultPlatform, PlatformError, Signal};
 
-use crate::libkernel::{SIGACTION, SigActionFn, THREAD_KILL, UNDERSCORE_SIGACTION};
-use crate::previous::Previous;
-use crate::sys::{self, ActionFlags, SIG_DFL, SIG_IGN, SigAction};
-use crate::{Trap, mask, stray, thread};
+use crate::Ps4;
+use crate::libkernel::{SIGACTION, SigActionFn, UNDERSCORE_SIGACTION};
+use crate::sys::SigAction;
 
-type Handler = unsafe extern "C" fn(c_int, *mut c_void, *mut c_void);
-type Catcher = unsafe fn(&mut Trap);
-
-/// Atomic, since a handler on another thread may outlast one installation or overtake the next.
-struct Disposition {
-    catcher: AtomicPtr<()>,
-    previous: Previous,
-}
-
-static DISPOSITIONS: [Disposition; Signal::ALL.len()] =
-    [const { Disposition { catcher: AtomicPtr::new(ptr::null_mut()), previous: Previous::new() } };
-        Signal::ALL.len()];
+/// Whether a null action only asks. On shadPS4 0.18 it removes the handler.
+static CAN_ASK: AtomicBool = AtomicBool::new(false);
 
 /// Says whether any spelling of `sigaction` works.
 pub fn resolve() -> bool {
@@ -38,68 +27,53 @@ fn sigaction() -> Option<SigActionFn> {
     SIGACTION.found().or_else(|| UNDERSCORE_SIGACTION.found())
 }
 
+/// An action to install for a moment. A fault that arrives meanwhile repeats until it is replaced.
+fn placeholder() -> Action {
+    extern "C" fn wait(_signal: c_int) {}
+    Action::new(wait as *const () as usize, ActionFlags::empty())
+}
+
 /// A real `sigaction` gives back the handler that it was given one call earlier. A stub gives
 /// back nothing, or (shadPS4 0.18 on Windows) the handler that it is being given.
 fn works(sigaction: SigActionFn) -> bool {
-    // A fault that arrives meanwhile repeats until the previous handler is back.
-    extern "C" fn wait(_signal: c_int) {}
-
-    let trial = SigAction::new(wait as *const () as usize, ActionFlags::empty());
-    // SAFETY: both handlers are fit for the signal, and the program's own ends up installed.
-    unsafe {
-        let Some(previous) = swap(sigaction, Signal::Ill, &trial) else { return false };
-        if previous.handler == trial.handler {
-            swap(sigaction, Signal::Ill, &SigAction::DEFAULT);
-            return false;
-        }
-        swap(sigaction, Signal::Ill, &previous).is_some_and(|was| was.handler == trial.handler)
+    let trial = placeholder();
+    // SAFETY: each action is harmless or is the program's own, which ends up installed.
+    let call = |action| unsafe { call(sigaction, Signal::Ill, action) };
+    let is_trial = |action: Option<Action>| action.is_some_and(|it| it.handler == trial.handler);
+    let Some(previous) = call(Some(trial)) else { return false };
+    if is_trial(Some(previous)) {
+        call(Some(Action::DEFAULT));
+        return false;
     }
-}
-
-/// There is no way to only ask: on shadPS4 0.18 a null action removes the handler.
-///
-/// # Safety
-///
-/// `action` is fit to handle `signal`.
-unsafe fn swap(sigaction: SigActionFn, signal: Signal, action: &SigAction) -> Option<SigAction> {
-    let mut previous = SigAction::DEFAULT;
-    // SAFETY: both structs are valid, and the caller vouches for the handler.
-    (unsafe { sigaction(sys::number(signal), action, &raw mut previous) } == 0).then_some(previous)
+    let can_ask = is_trial(call(None)) & is_trial(call(Some(trial)));
+    CAN_ASK.store(can_ask, Relaxed);
+    is_trial(call(Some(previous)))
 }
 
 /// # Safety
 ///
-/// As for [`swap`].
-unsafe fn install(signal: Signal, action: &SigAction) -> Result<SigAction, PlatformError> {
-    // SAFETY: the caller's promise.
-    let previous = sigaction().and_then(|sigaction| unsafe { swap(sigaction, signal, action) });
+/// The action's handler suits this signal.
+unsafe fn call(sigaction: SigActionFn, signal: Signal, action: Option<Action>) -> Option<Action> {
+    let (new, mut old) = (action.map(SigAction::from), SigAction::from(Action::DEFAULT));
+    let new = new.as_ref().map_or(ptr::null(), ptr::from_ref);
+    // SAFETY: both structs are valid or null, and the handler suits the signal.
+    (unsafe { sigaction(Ps4::signal_number(signal), new, &raw mut old) } == 0).then(|| old.into())
+}
+
+/// Gives a signal's action, and replaces it if asked to. Allowed in a handler.
+///
+/// # Safety
+///
+/// The replacement's handler suits this signal.
+pub unsafe fn exchange(signal: Signal, new: Option<&Action>) -> Result<Action, PlatformError> {
+    // SAFETY: the action is the replacement, the placeholder, or the one that was just removed.
+    let call = |action| unsafe { call(sigaction()?, signal, action) };
+    let previous = if new.is_some() || CAN_ASK.load(Relaxed) {
+        call(new.copied())
+    } else {
+        call(Some(placeholder())).inspect(|&present| _ = call(Some(present)))
+    };
     previous.ok_or(PlatformError::new("sigaction failed"))
-}
-
-fn our_action() -> SigAction {
-    // The signal stays blocked in the handler, so that a fault in the handler ends the process.
-    let mut flags = ActionFlags::SIGINFO;
-    flags.set(ActionFlags::ONSTACK, thread::uses_alternate_stacks());
-    SigAction::new(handle as Handler as usize, flags)
-}
-
-/// # Safety
-///
-/// The signal is not being caught, and no other thread is in `catch` or [`restore`].
-pub unsafe fn catch(signal: Signal, catcher: Catcher) -> Result<(), PlatformError> {
-    let disposition = &DISPOSITIONS[signal as usize];
-    disposition.catcher.store(catcher as *mut (), SeqCst);
-    // SAFETY: `handle` suits every signal that has a catcher.
-    disposition.previous.set(&unsafe { install(signal, &our_action()) }?);
-    Ok(())
-}
-
-/// # Safety
-///
-/// The signal is being caught, and no other thread is in [`catch`].
-pub unsafe fn restore(signal: Signal) -> Result<(), PlatformError> {
-    // SAFETY: it is the program's own action, and only `catch` replaces it.
-    unsafe { install(signal, &DISPOSITIONS[signal as usize].previous.get()) }.map(drop)
 }
 
 /// Gives every signal its default action, as the process ends.
@@ -107,72 +81,6 @@ pub unsafe fn restore(signal: Signal) -> Result<(), PlatformError> {
 pub fn release_all() {
     for signal in Signal::ALL {
         // SAFETY: the default action suits every signal.
-        unsafe { install(signal, &SigAction::DEFAULT) }.ok();
-    }
-}
-
-unsafe extern "C" fn handle(number: c_int, second: *mut c_void, third: *mut c_void) {
-    jump::clear_flags();
-    let Some(signal) = Signal::ALL.into_iter().find(|&signal| sys::number(signal) == number) else {
-        return;
-    };
-    let catcher = DISPOSITIONS[signal as usize].catcher.load(SeqCst);
-    // SAFETY: the word is null or a `Catcher`, and these are a handler's arguments. A thread
-    // that is ending has given up its frames.
-    unsafe {
-        let mut trap = Trap::new(signal, second, third);
-        if stray::is_ending(&trap) {
-            stray::end(&mut trap);
-        } else if let Some(catcher) = mem::transmute::<*mut (), Option<Catcher>>(catcher) {
-            catcher(&mut trap);
-        }
-    }
-}
-
-/// # Safety
-///
-/// `trap` is being handled now.
-pub unsafe fn pass_on(trap: &Trap) {
-    let previous = DISPOSITIONS[trap.signal() as usize].previous.take_for_delivery();
-    match previous.handler {
-        SIG_IGN if trap.was_sent() => {}
-        // SAFETY: the caller's promise. No kernel lets a real fault be ignored.
-        SIG_DFL | SIG_IGN => unsafe { take_default_action(trap) },
-        handler => {
-            // Returning from our handler puts the mask back.
-            mask::block(&previous.mask);
-            let (second, third) = trap.arguments(previous.flags.contains(ActionFlags::SIGINFO));
-            // SAFETY: the program installed this handler. One that takes less ignores the rest.
-            unsafe {
-                mem::transmute::<*const (), Handler>(ptr::with_exposed_provenance(handler))(
-                    sys::number(trap.signal()),
-                    second,
-                    third,
-                );
-            }
-        }
-    }
-}
-
-/// # Safety
-///
-/// `trap` is being handled now.
-unsafe fn take_default_action(trap: &Trap) {
-    let (signal, sent) = (trap.signal(), trap.was_sent());
-    // SAFETY: the default action suits every signal.
-    unsafe { install(signal, &SigAction::DEFAULT) }.ok();
-    if !sent && !matches!(signal, Signal::Trap | Signal::Abrt) {
-        return; // The instruction runs again, and faults again.
-    }
-    mask::unblock(sys::number(signal));
-    match THREAD_KILL.found().zip(thread::handle()) {
-        // SAFETY: the handle is this thread's.
-        Some((kill, thread)) => _ = unsafe { kill(thread, sys::number(signal)) },
-        // SAFETY: this is how to end by a signal with no function that sends one.
-        None => unsafe { core::arch::asm!("int3") },
-    }
-    if !sent && signal == Signal::Trap {
-        // SAFETY: the guard's own action. By default shadPS4 carries on after a breakpoint.
-        unsafe { install(signal, &our_action()) }.ok();
+        _ = unsafe { exchange(signal, Some(&Action::DEFAULT)) };
     }
 }

@@ -31,7 +31,6 @@ mod mask;
 mod memory;
 mod output;
 mod platform;
-mod previous;
 mod probe;
 mod registry;
 mod stray;

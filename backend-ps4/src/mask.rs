@@ -3,8 +3,10 @@
 #![allow(unsafe_code)]
 
 use core::ffi::c_int;
+use core::ptr;
 use core::sync::atomic::{AtomicI32, Ordering::Relaxed};
-use core::{array, ptr};
+
+use faultpad_hal::Mask;
 
 use crate::abi;
 use crate::import::Function;
@@ -55,15 +57,16 @@ fn replaces(function: MaskFn, how: c_int) -> bool {
         && call(function, how, Some(&before)).is_some_and(|was| was.contains(SIGWINCH) == flipped)
 }
 
-fn call(function: MaskFn, how: c_int, set: Option<&SigSet>) -> Option<SigSet> {
-    let mut before = SigSet::default();
+fn call(function: MaskFn, how: c_int, set: Option<&Mask>) -> Option<Mask> {
+    let (set, mut before) = (set.map(|set| SigSet(set.0)), SigSet::default());
+    let set = set.as_ref().map_or(ptr::null(), ptr::from_ref);
     // SAFETY: both sets are valid, or null.
-    let status = unsafe { function(how, set.map_or(ptr::null(), ptr::from_ref), &raw mut before) };
-    (status == 0).then_some(before)
+    let status = unsafe { function(how, set, &raw mut before) };
+    (status == 0).then_some(Mask(before.0))
 }
 
 /// Gives the mask, and replaces it if asked to. Allowed in a handler.
-pub fn exchange(replacement: Option<&SigSet>) -> Option<SigSet> {
+pub fn exchange(replacement: Option<&Mask>) -> Option<Mask> {
     let spelling = SPELLINGS.iter().find(|spelling| spelling.function.found().is_some())?;
     call(spelling.function.found()?, spelling.replacing_how.load(Relaxed), replacement)
 }
@@ -72,13 +75,6 @@ pub fn exchange(replacement: Option<&SigSet>) -> Option<SigSet> {
 pub fn unblock(signal: c_int) {
     if let Some(mask) = exchange(None) {
         exchange(Some(&mask.with(signal, false)));
-    }
-}
-
-/// Allowed in a handler.
-pub fn block(signals: &SigSet) {
-    if let Some(mask) = exchange(None) {
-        exchange(Some(&SigSet(array::from_fn(|word| mask.0[word] | signals.0[word]))));
     }
 }
 

@@ -6,17 +6,19 @@ use core::fmt;
 use core::ptr::NonNull;
 
 use faultpad_hal::jump::Landing;
-use faultpad_hal::{Action, FaultPlatform, Interruption, Pads, PlatformError, Signal, StrayPolicy};
+use faultpad_hal::{
+    Action, FaultPlatform, Mask, Pads, PlatformError, Signal, StrayPolicy, Threads,
+};
 
 use crate::libkernel::{self, SIGALTSTACK};
-use crate::sys::{self, SigSet};
-use crate::{Ps4, Trap, action, mask, stray, thread};
+use crate::{Ps4, Trap, action, mask, stray, sys, thread};
 
-// SAFETY: the registry gives each live thread a slot of its own in a static table, which is reset
-// when the thread ends, and libkernel calls a handler on the thread that was interrupted.
+// SAFETY: `sigaction` reports what libkernel reports, and `jump` and `thread_exit` either leave the
+// handler for good or replace the context that it returns to.
 unsafe impl FaultPlatform for Ps4 {
     type Trap = Trap;
-    type Mask = SigSet;
+
+    const SIGNAL_NUMBERS: [i32; 6] = sys::SIGNAL_NUMBERS;
 
     // A title shares its process with the system's own threads, and restoring the default action
     // for one of them would disarm every thread.
@@ -44,39 +46,32 @@ unsafe impl FaultPlatform for Ps4 {
         Ok(())
     }
 
-    unsafe fn sigaction(signal: Signal, action: Action<Trap>) -> Result<(), PlatformError> {
-        // SAFETY: the trait's caller takes turns, one call at a time.
-        unsafe {
-            match action {
-                Action::Catch(catcher) => action::catch(signal, catcher),
-                Action::Restore => action::restore(signal),
-            }
-        }
+    unsafe fn sigaction(
+        signal: Signal,
+        replacement: Option<&Action>,
+    ) -> Result<Action, PlatformError> {
+        // SAFETY: the trait requires a replacement whose handler suits this signal.
+        unsafe { action::exchange(signal, replacement) }
     }
 
-    fn mask(replacement: Option<&SigSet>) -> Option<SigSet> {
+    fn mask(replacement: Option<&Mask>) -> Option<Mask> {
         mask::exchange(replacement)
     }
 
     unsafe fn jump(trap: &mut Trap, landing: *const Landing, value: usize) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the trait requires the landing of a spent pad, in a live frame of this thread.
         unsafe { trap.land(landing, value) }
     }
 
-    unsafe fn thread_exit(trap: &mut Trap) {
-        // SAFETY: the caller is handling the trap, and has given up on the thread.
+    unsafe fn thread_exit(trap: &mut Trap) -> bool {
+        // SAFETY: the trait requires a thread whose frames may be abandoned.
         unsafe { stray::end(trap) }
     }
+}
 
-    unsafe fn pass_on(trap: &mut Trap) {
-        // SAFETY: the caller's promise.
-        unsafe { action::pass_on(trap) }
-    }
-
-    fn inspect(trap: &Trap) -> Option<Interruption> {
-        trap.inspect()
-    }
-
+// SAFETY: the registry gives each live thread a slot of its own in a static table, and the slot is
+// reset when the thread ends.
+unsafe impl Threads for Ps4 {
     fn prepare_thread() -> Result<NonNull<Pads>, PlatformError> {
         thread::prepare()
     }
@@ -88,9 +83,5 @@ unsafe impl FaultPlatform for Ps4 {
 
     fn interrupted_pads() -> Option<NonNull<Pads>> {
         thread::pads()
-    }
-
-    fn signal_number(signal: Signal) -> i32 {
-        sys::number(signal)
     }
 }

@@ -75,6 +75,17 @@ mod tests {
     }
 
     #[test]
+    fn a_search_goes_on_past_a_slot_that_was_released() {
+        let home = |handle| Registry::candidates(handle, 1).next();
+        let first = handle(0);
+        let second = (1..).map(handle).find(|&other| home(other) == home(first)).unwrap();
+        let registry = Registry::new();
+        let (in_the_way, displaced) = (registry.claim(first).unwrap(), registry.claim(second));
+        registry.release(in_the_way);
+        assert_eq!((registry.find(first), registry.find(second)), (None, displaced));
+    }
+
+    #[test]
     fn a_thread_with_no_handle_has_no_slot() {
         let registry = Registry::new();
         registry.claim(handle(0));

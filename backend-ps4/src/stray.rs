@@ -8,23 +8,21 @@
 use core::arch::naked_asm;
 
 use crate::abi::PAGE_SIZE;
-use crate::{Trap, action, thread};
+use crate::{Trap, thread};
 
 /// As much as the thread would have had on an alternate stack.
 const ROOM: usize = 0x10000;
 
+/// Gives true if the thread will end when the handler returns, and false if it cannot be ended.
+///
 /// # Safety
 ///
-/// `trap` is being handled now, and the thread's frames may be abandoned.
-pub unsafe fn end(trap: &mut Trap) {
-    // SAFETY: the caller's promise, and `end_on_own_stack` takes any stack.
-    unsafe {
-        if trap.is_emulated() && !is_ending(trap) && thread::can_exit() {
-            return trap.divert(end_on_own_stack);
-        }
-        thread::exit();
-        action::pass_on(trap);
-    }
+/// The thread's frames may be abandoned.
+pub unsafe fn end(trap: &mut Trap) -> bool {
+    let can_divert = trap.is_emulated() && !is_ending(trap) && thread::can_exit();
+    // SAFETY: both ways abandon the frames, and `end_on_own_stack` copes with any stack.
+    unsafe { if can_divert { trap.divert(end_on_own_stack) } else { thread::exit() } };
+    can_divert
 }
 
 /// Whether this trap only says that a thread which is being ended cannot end on its own stack.

@@ -7,26 +7,14 @@
 use core::ffi::c_int;
 use core::mem::offset_of;
 
-use faultpad_hal::Signal;
+use faultpad_hal::{Action, ActionFlags, FlagValues, Mask};
 use static_assertions::const_assert_eq;
 
 use crate::abi;
 
-pub const fn number(signal: Signal) -> c_int {
-    match signal {
-        Signal::Ill => 4,
-        Signal::Trap => 5,
-        Signal::Abrt => 6,
-        Signal::Fpe => 8,
-        Signal::Bus => 10,
-        Signal::Segv => 11,
-    }
-}
-
+/// SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP and SIGABRT.
+pub const SIGNAL_NUMBERS: [c_int; 6] = [11, 10, 4, 8, 5, 6];
 pub const SIGWINCH: c_int = 28;
-
-pub const SIG_DFL: usize = 0;
-pub const SIG_IGN: usize = 1;
 
 pub const SS_DISABLE: c_int = abi::SS_DISABLE;
 
@@ -43,46 +31,37 @@ pub const PAGE_FAULT_WRITE: usize = 0x2;
 pub const USER_CODE_SEGMENT: usize = 0x43;
 pub const TRAP_FLAG: usize = 0x100;
 
-bitflags::bitflags! {
-    #[derive(Clone, Copy, Default)]
-    #[repr(transparent)]
-    pub struct ActionFlags: c_int {
-        const ONSTACK = abi::SA_ONSTACK;
-        const RESETHAND = abi::SA_RESETHAND;
-        const SIGINFO = abi::SA_SIGINFO;
-    }
-}
+const FLAGS: FlagValues = FlagValues([
+    (ActionFlags::INFO, abi::SA_SIGINFO),
+    (ActionFlags::ALTERNATE_STACK, abi::SA_ONSTACK),
+    (ActionFlags::NO_DEFER, abi::SA_NODEFER),
+    (ActionFlags::ONE_SHOT, abi::SA_RESETHAND),
+    (ActionFlags::RESTART, abi::SA_RESTART),
+]);
 
-/// A set of signals: the console's `sigset_t`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(C)]
-pub struct SigSet(pub(crate) [u32; 4]);
+/// `sigset_t`: four 32-bit words, lowest signal first.
+#[derive(Clone, Copy, Default)]
+#[repr(C, packed(4))]
+pub struct SigSet(pub u128);
 
-impl SigSet {
-    /// `signal` is below 33, as all that the guard names are.
-    pub(crate) fn contains(self, signal: c_int) -> bool {
-        self.0[0] >> (signal - 1) & 1 != 0
-    }
-
-    pub(crate) fn with(mut self, signal: c_int, member: bool) -> Self {
-        self.0[0] = self.0[0] & !(1 << (signal - 1)) | u32::from(member) << (signal - 1);
-        self
-    }
-}
-
+/// `struct sigaction`. SIG_DFL is 0 and SIG_IGN is 1, as in the portable form.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct SigAction {
-    pub handler: usize,
-    pub flags: ActionFlags,
-    pub mask: SigSet,
+    handler: usize,
+    flags: c_int,
+    mask: SigSet,
 }
 
-impl SigAction {
-    pub const DEFAULT: Self = Self::new(SIG_DFL, ActionFlags::empty());
+impl From<Action> for SigAction {
+    fn from(Action { handler, flags, mask }: Action) -> Self {
+        Self { handler, flags: FLAGS.to_native(flags), mask: SigSet(mask.0) }
+    }
+}
 
-    pub const fn new(handler: usize, flags: ActionFlags) -> Self {
-        Self { handler, flags, mask: SigSet([0; 4]) }
+impl From<SigAction> for Action {
+    fn from(SigAction { handler, flags, mask }: SigAction) -> Self {
+        Self { handler, flags: FLAGS.to_portable(flags), mask: Mask(mask.0) }
     }
 }
 
@@ -113,7 +92,14 @@ pub struct Context {
     _mask_and_onstack: [usize; 9],
     pub rdi: usize,
     pub rsi: usize,
-    _rdx_to_r15: [usize; 13],
+    pub rdx: usize,
+    pub rcx: usize,
+    _r8_and_r9: [usize; 2],
+    pub rax: usize,
+    pub rbx: usize,
+    pub rbp: usize,
+    _r10_and_r11: [usize; 2],
+    pub r12_to_r15: [usize; 4],
     pub trap_number: u32,
     pub address: usize,
     _flags: u32,
@@ -136,5 +122,6 @@ assert_layout!(SigSet: 16);
 assert_layout!(SigAction: 32, handler: 0, flags: 8, mask: 12);
 assert_layout!(SigStack: 24, start: 0, size: 8, flags: 16);
 assert_layout!(SigInfo: 0x50, signal: 0, code: 8);
-assert_layout!(Context: 0x500, rdi: 0x48, rsi: 0x50, trap_number: 0xC0, address: 0xC8, error: 0xD8,
+assert_layout!(Context: 0x500, rdi: 0x48, rsi: 0x50, rdx: 0x58, rcx: 0x60, rax: 0x78, rbx: 0x80,
+    rbp: 0x88, r12_to_r15: 0xA0, trap_number: 0xC0, address: 0xC8, error: 0xD8,
     rip: 0xE0, cs: 0xE8, rflags: 0xF0, rsp: 0xF8);

@@ -119,7 +119,7 @@ pub fn can_exit() -> bool {
 /// The thread's frames may be abandoned.
 pub unsafe extern "C" fn exit() {
     if let Some(exit) = THREAD_EXIT.found().filter(|_| can_exit()) {
-        // SAFETY: libkernel knows this thread, and the caller gives up its frames.
+        // SAFETY: libkernel knows this thread, and its frames may be abandoned.
         unsafe { exit(ptr::null_mut()) }
     }
 }

@@ -4,13 +4,11 @@
 
 use core::ffi::c_void;
 use core::mem::{ManuallyDrop, MaybeUninit};
-use core::ptr::NonNull;
-use core::sync::atomic::{Ordering::SeqCst, compiler_fence};
 
 use faultpad_hal::jump::{self, KnownBody};
 use faultpad_hal::{Fault, FaultPlatform, Pad, Pads};
 
-use crate::Guard;
+use crate::{Guard, binding};
 
 impl<P: FaultPlatform> Guard<P> {
     /// Calls `body`, and gives `Err` if it faults.
@@ -27,6 +25,7 @@ impl<P: FaultPlatform> Guard<P> {
     /// - Nothing is undone. Memory that the body damaged stays damaged, and locks that it held,
     ///   inside `malloc` or `printf` too, stay held.
     /// - A hang is not a fault.
+    /// - If the body forks, a fault in the child is not caught by this call.
     /// - An overrun that reaches the pad ends the process by the signal.
     /// - A null dereference in Rust is undefined behaviour and may never become a fault. Guard
     ///   foreign code or assembly.
@@ -47,13 +46,12 @@ impl<P: FaultPlatform> Guard<P> {
         let mut call = Call::new(body);
         let mut pad = MaybeUninit::<Pad>::uninit();
         let pad = pad.as_mut_ptr();
-        // SAFETY: the pads are this thread's, and `Disarm` unlinks the pad on every way out of this
-        // frame. The body runs once. Only the handler, having stored a fault, gives a non-zero.
+        // SAFETY: the pad is a local. The pads are this thread's, and `Unlink` takes the pad out of
+        // them on every way out of this frame. The body runs once. The result is not zero only
+        // after the handler has stored a fault.
         unsafe {
-            let Some(pads) = self.pads().map(|pads| pads.as_ref()) else {
-                return Ok(call.run_unguarded());
-            };
-            let _disarm = Disarm { pads, outer: pads.innermost.get() };
+            let Some(pads) = self.pads_for(pad) else { return Ok(call.run_here()) };
+            let _unlink = Unlink::back_to_present(pads);
             match jump::enter_directly::<Call<F, T>>(call.data(), pad, pads) {
                 0 => Ok(call.take_result()),
                 _ => Err(fault_in(pad)),
@@ -61,40 +59,19 @@ impl<P: FaultPlatform> Guard<P> {
         }
     }
 
-    /// Like [`catch`](Self::catch), with `body` on another stack, where its overruns cannot reach
-    /// the pad. Flags and floating-point controls are also restored after a clean return.
+    /// Calls `body` with this thread's pads set aside, so that its faults go where they would go
+    /// outside any `catch`. The body may still call `catch` itself.
     ///
-    /// # Safety
-    ///
-    /// As for `catch`. `top` is the 16-byte aligned high end of a stack that nothing else uses,
-    /// with inaccessible pages at both ends.
-    #[inline]
-    pub unsafe fn catch_on_stack<T, F: FnOnce() -> T>(
-        &self,
-        top: NonNull<u8>,
-        body: F,
-    ) -> Result<T, Fault> {
-        // SAFETY: the pads are this thread's.
-        let pads = self.pads().map(|pads| unsafe { pads.as_ref() });
-        let _restore = pads.map(|pads| Refuge {
-            pads,
-            pad: pads.refuge.get(),
-            top: pads.refuge_stack_top.get(),
-        });
-        let switch = || {
-            if let Some(pads) = pads {
-                pads.refuge.set(pads.innermost.get());
-                pads.refuge_stack_top.set(top.addr().get());
-            }
-            let mut call = Call::new(body);
-            // SAFETY: the caller vouches for the stack, and the body runs once.
-            unsafe {
-                jump::call_on_stack(call.data(), top.as_ptr(), Call::<F, T>::run);
-                call.take_result()
-            }
-        };
-        // SAFETY: the contract is the same, and `switch` holds nothing of its own to drop.
-        if pads.is_some() { unsafe { self.catch(switch) } } else { Ok(switch()) }
+    /// Use it where a guarded call calls back into a runtime that handles SIGSEGV itself, such as
+    /// the JVM.
+    pub fn unguarded<T>(&self, body: impl FnOnce() -> T) -> T {
+        // SAFETY: these are the calling thread's own pads, which last as long as it does.
+        let Some(pads) = P::pads().map(|pads| unsafe { pads.as_ref() }) else { return body() };
+        let mut barrier = MaybeUninit::uninit();
+        let _unlink = Unlink::back_to_present(pads);
+        // SAFETY: the barrier is a local, and `Unlink` takes it out of the chain before it goes.
+        unsafe { binding::link_barrier(pads, barrier.as_mut_ptr()) };
+        body()
     }
 }
 
@@ -109,19 +86,19 @@ unsafe fn fault_in(pad: *const Pad) -> Fault {
 }
 
 /// A closure on its way through assembly, and then its result.
-union Call<F, T> {
+pub union Call<F, T> {
     body: ManuallyDrop<F>,
     result: ManuallyDrop<T>,
 }
 
 impl<T, F: FnOnce() -> T> Call<F, T> {
     #[inline]
-    fn new(body: F) -> Self {
+    pub fn new(body: F) -> Self {
         Self { body: ManuallyDrop::new(body) }
     }
 
     #[inline]
-    fn data(&mut self) -> *mut c_void {
+    pub fn data(&mut self) -> *mut c_void {
         core::ptr::from_mut(self).cast()
     }
 
@@ -129,7 +106,7 @@ impl<T, F: FnOnce() -> T> Call<F, T> {
     ///
     /// The call has not run.
     #[inline]
-    unsafe fn run_unguarded(&mut self) -> T {
+    unsafe fn run_here(&mut self) -> T {
         // SAFETY: it runs once, and so holds the result.
         unsafe {
             Self::run(self.data());
@@ -137,11 +114,28 @@ impl<T, F: FnOnce() -> T> Call<F, T> {
         }
     }
 
+    /// Like `run`, for a body that may return with bad values in the callee-saved registers. The
+    /// place for the result is read back from the stack, where `run` would keep it in one of those.
+    ///
     /// # Safety
     ///
-    /// `run` has returned, and the result is taken once.
+    /// `data` points at a `Call` that has not run.
+    pub unsafe extern "C-unwind" fn run_trusting_no_register(data: *mut c_void) -> usize {
+        let mut on_the_stack = MaybeUninit::<*mut Self>::uninit();
+        // SAFETY: the union still holds the body, and it is taken once.
+        unsafe {
+            on_the_stack.as_mut_ptr().write_volatile(data.cast());
+            let result = ManuallyDrop::take(&mut (*data.cast::<Self>()).body)();
+            (*on_the_stack.as_ptr().read_volatile()).result = ManuallyDrop::new(result);
+        }
+        0
+    }
+
+    /// # Safety
+    ///
+    /// The body has returned, and the result is taken once.
     #[inline]
-    unsafe fn take_result(&mut self) -> T {
+    pub unsafe fn take_result(&mut self) -> T {
         // SAFETY: `run` left the result here.
         unsafe { ManuallyDrop::take(&mut self.result) }
     }
@@ -164,33 +158,21 @@ impl<T, F: FnOnce() -> T> KnownBody for Call<F, T> {
 
 /// Unlinks a pad, and any that its body left armed. It keeps its own copy of the link, since the
 /// pad's may have been overrun.
-struct Disarm<'a> {
+pub struct Unlink<'a> {
     pads: &'a Pads,
     outer: *mut Pad,
 }
 
-impl Drop for Disarm<'_> {
+impl<'a> Unlink<'a> {
     #[inline]
-    fn drop(&mut self) {
-        // The compiler does not know that a later fault reads the link. It would be free to drop
-        // or delay a plain store, and that fault would land in a call that has already returned.
-        // SAFETY: the pointer comes from a live cell that only this thread touches.
-        unsafe { self.pads.innermost.as_ptr().write_volatile(self.outer) };
-        compiler_fence(SeqCst);
+    pub fn back_to_present(pads: &'a Pads) -> Self {
+        Self { pads, outer: pads.innermost.get() }
     }
 }
 
-/// Puts back the refuge that a thread had before it switched stacks.
-struct Refuge<'a> {
-    pads: &'a Pads,
-    pad: *mut Pad,
-    top: usize,
-}
-
-impl Drop for Refuge<'_> {
+impl Drop for Unlink<'_> {
     #[inline]
     fn drop(&mut self) {
-        self.pads.refuge.set(self.pad);
-        self.pads.refuge_stack_top.set(self.top);
+        binding::set_innermost(self.pads, self.outer);
     }
 }

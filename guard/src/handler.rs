@@ -1,83 +1,94 @@
-//! Whose fault this is. Everything here but [`strays`] runs in a signal handler.
+//! Deciding whose signal this is. Everything here runs in a signal handler.
 
 #![allow(unsafe_code)]
 
-use core::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-
+use faultpad_hal::jump::AfterFault;
 use faultpad_hal::{
-    Cause, Fault, FaultPlatform, Interruption, Pad, PadState, Pads, Signal, StrayPolicy,
+    Cause, Fault, FaultPlatform, Origin, Pad, PadState, Pads, Signal, StrayPolicy, Trap,
 };
-use spin::RwLock;
+
+use crate::layers::Layer;
+use crate::live_pads::pad_for_fault;
+use crate::observer::{self, Fate};
+use crate::pass_on::pass_on;
+use crate::{install, sanitizers, strays};
 
 /// # Safety
 ///
-/// The platform calls this while it handles `trap`.
-pub unsafe fn on_trap<P: FaultPlatform>(trap: &mut P::Trap) {
-    // SAFETY: the signal is being handled, and the pads are the interrupted thread's own. An armed
-    // pad with a whole seal lies in a frame that is still live.
+/// The calling thread is handling `trap`, which arrived through this layer.
+#[inline(never)] // every layer calls it
+pub unsafe fn on_trap<P: FaultPlatform>(trap: &mut P::Trap, layer: Layer) {
+    let (signal, origin) = (trap.signal(), trap.origin());
+    let is_abort = signal == Signal::Abrt && origin == Origin::SentByThisThread;
+    let is_ours = (is_abort || !origin.is_sent()) && install::wanted().contains(signal.into());
+    // SAFETY: the pads are the interrupted thread's own, and a pad that they give is armed in a live
+    // frame. The signal is being handled. A thread that the policy ends may lose its frames.
     unsafe {
         let pads = P::interrupted_pads().map(|pads| pads.as_ref());
-        let Some(interruption) = P::inspect(trap) else { return pass_on::<P>(trap, pads) };
-        if let Some(pads) = pads
-            && let Some(pad) = armed_pad(pads)
-        {
-            let fault = name_overflow(interruption, stack_top(pads, pad));
-            pad.fault.write(fault);
-            // A fault on the way back goes to the next pad out, not round in a circle.
-            pad.spend();
-            pads.innermost.set(pad);
-            let number = P::signal_number(fault.signal());
-            P::jump(trap, &raw const pad.landing, number as usize);
-        } else if P::STRAYS == StrayPolicy::EndThread
-            && !pads.is_some_and(|pads| pads.essential.get())
-        {
-            count_stray(interruption.fault);
-            P::thread_exit(trap);
-        } else {
-            pass_on::<P>(trap, pads);
+        if !is_ours {
+            return pass_on::<P>(trap, layer, pads, None);
         }
+        let fault = trap.fault();
+        if let Some(pads) = pads {
+            if let Some(pad) = pad_being_observed(pads) {
+                return land::<P>(trap, pad);
+            }
+            let stack_pointer = trap.registers().sp;
+            if let Some(pad) = pad_for_fault::<P>(pads, stack_pointer) {
+                let fault = name_overflow(fault, stack_pointer, stack_top(pads, &*pad));
+                let after_fault = sanitizers::drop_abandoned_calls::<P> as AfterFault;
+                // Once it is spent, a fault on the way back goes to the next pad out.
+                (*pad).spend(fault, P::thread_sanitizer().map(|_| after_fault));
+                pads.innermost.set(pad);
+                sanitizers::unpoison_abandoned_frames::<P>(Some(pads), stack_pointer);
+                observer::tell(trap, Some(pads), fault, Fate::Caught);
+                return land::<P>(trap, pad);
+            }
+        }
+        if P::STRAYS == StrayPolicy::EndThread && !pads.is_some_and(|pads| pads.is_essential.get())
+        {
+            observer::tell(trap, pads, fault, Fate::EndsThread);
+            strays::record(fault);
+            if P::thread_exit(trap) {
+                return;
+            }
+        }
+        pass_on::<P>(trap, layer, pads, Some(fault));
     }
 }
 
-/// Hides the pads meanwhile: an earlier handler that faults or aborts is not the body.
+/// If the observer of a caught fault has itself faulted, this gives the pad of the first fault.
 ///
 /// # Safety
 ///
-/// `trap` is being handled now.
-#[cold]
-unsafe fn pass_on<P: FaultPlatform>(trap: &mut P::Trap, pads: Option<&Pads>) {
-    let hidden = pads.map(|pads| (pads, pads.innermost.replace(core::ptr::null_mut())));
-    // SAFETY: the contract is the same.
-    unsafe { P::pass_on(trap) };
-    if let Some((pads, innermost)) = hidden {
-        pads.innermost.set(innermost);
-    }
-}
-
-/// # Safety
-///
-/// The pads are the calling thread's.
+/// These are the calling thread's pads.
 #[inline]
-unsafe fn armed_pad<'a>(pads: &Pads) -> Option<&'a mut Pad> {
-    let mut next = pads.innermost.get();
-    loop {
-        // SAFETY: a link is followed only from the head or from a pad whose seal covers it.
-        let pad = unsafe { next.as_mut() }?;
-        match pad.state() {
-            PadState::Armed => return Some(pad),
-            PadState::Spent => next = pad.outer,
-            PadState::Damaged => break,
-        }
+unsafe fn pad_being_observed(pads: &Pads) -> Option<*mut Pad> {
+    let pad = Some(pads.innermost.get()).filter(|pad| pads.is_observing.get() && !pad.is_null())?;
+    // SAFETY: a linked pad is mapped.
+    (unsafe { (*pad).state() } == PadState::Spent).then(|| {
+        pads.is_observing.set(false);
+        pad
+    })
+}
+
+/// # Safety
+///
+/// The calling thread is handling `trap`, and has spent `pad`, whose frame is live.
+#[inline]
+unsafe fn land<P: FaultPlatform>(trap: &mut P::Trap, pad: *mut Pad) {
+    // SAFETY: a spent pad holds its fault, and its landing is ready for the jump.
+    unsafe {
+        let number = P::signal_number((*pad).fault.assume_init_ref().signal());
+        P::jump(trap, &raw const (*pad).landing, number as usize);
     }
-    // SAFETY: a refuge is set only while its frame is live.
-    unsafe { pads.refuge.get().as_mut() }.filter(|pad| pad.state() == PadState::Armed)
 }
 
 /// Where the stack of a pad's body starts.
 #[inline]
 fn stack_top(pads: &Pads, pad: &Pad) -> usize {
-    if core::ptr::eq(pads.refuge.get(), pad) {
-        pads.refuge_stack_top.get()
+    if core::ptr::eq(pads.fallback.get(), pad) {
+        pads.separate_stack.get().top
     } else {
         pad.landing.stack_pointer()
     }
@@ -85,49 +96,20 @@ fn stack_top(pads: &Pads, pad: &Pad) -> usize {
 
 /// The memory from the stack pointer up to the top can be missing only if the stack has run out.
 #[inline]
-fn name_overflow(Interruption { fault, stack_pointer }: Interruption, top: usize) -> Fault {
+fn name_overflow(fault: Fault, stack_pointer: usize, top: usize) -> Fault {
     /// How far below the stack pointer a push, a red zone or a stack probe reaches.
     const REACH: usize = 0x2000;
     /// A stack pointer further down than this is wild.
     const DEEPEST: usize = 1 << 32;
 
     let on_the_stack = |address| (stack_pointer.saturating_sub(REACH)..top).contains(&address);
-    let overflowed = matches!(fault.signal(), Signal::Segv | Signal::Bus)
+    let overflowed = fault.address().is_some_and(on_the_stack)
         && matches!(fault.cause(), Cause::Read | Cause::Write | Cause::Access)
         && top.wrapping_sub(stack_pointer) < DEEPEST
-        && stack_pointer > REACH
-        && fault.address().is_some_and(on_the_stack);
+        && stack_pointer > REACH;
     if overflowed {
         Fault::new(fault.signal(), Cause::StackOverflow, fault.address(), fault.pc())
     } else {
         fault
     }
-}
-
-static STRAY_COUNT: AtomicUsize = AtomicUsize::new(0);
-static LATEST_STRAY: RwLock<Option<Fault>> = RwLock::new(None);
-
-fn count_stray(fault: Fault) {
-    // A handler never waits. Losing this race loses the description, not the count.
-    if let Some(mut latest) = LATEST_STRAY.try_write() {
-        *latest = Some(fault);
-    }
-    STRAY_COUNT.fetch_add(1, SeqCst);
-}
-
-/// The threads that the guard has ended, for faulting with no pad.
-#[derive(Clone, Copy, Debug)]
-pub struct Strays {
-    /// How many.
-    pub count: usize,
-    /// The fault of the latest.
-    pub latest: Option<Fault>,
-}
-
-/// Counts the threads that the guard has ended. On the host there are none: there such a fault goes
-/// to the previous handler.
-#[inline]
-pub fn strays() -> Strays {
-    let count = STRAY_COUNT.load(SeqCst);
-    Strays { count, latest: if count == 0 { None } else { *LATEST_STRAY.read() } }
 }

@@ -16,18 +16,29 @@
 //!
 //! [`Guard::catch`] states what a caller promises, and what it cannot count on. The feature `host`
 //! (the default) or `ps4` picks the backend behind the free functions. A port or a test double
-//! implements [`hal::FaultPlatform`] and keeps a [`Guard`] of its own.
+//! implements [`hal::FaultPlatform`] and uses a [`Guard`] over that.
 
 #![no_std]
 
+pub mod binding;
 mod catch;
+mod escape;
 mod handler;
 mod install;
+mod layers;
+mod live_pads;
+mod observer;
+mod pass_on;
+mod sanitizers;
+mod separate_stack;
+mod strays;
 
+pub use escape::Escape;
 pub use faultpad_hal as hal;
-pub use faultpad_hal::{Cause, Fault, Signal, Signals};
-pub use handler::{Strays, strays};
+pub use faultpad_hal::{Cause, Fault, Location, Registers, Signal, Signals, Stack};
 pub use install::{Guard, Installation};
+pub use observer::{Event, Fate, set_observer};
+pub use strays::{KEPT_STRAYS, Strays, stray, strays};
 
 cfg_if::cfg_if! {
     if #[cfg(all(feature = "host", target_os = "linux"))] {

@@ -1,16 +1,20 @@
-//! The landing pad, and each thread's chain of them.
+//! The landing pad: where one guarded call resumes after a fault.
 
-use core::cell::Cell;
+#![allow(unsafe_code)]
+
 use core::mem::MaybeUninit;
 use core::ptr;
 
 use crate::Fault;
-use crate::jump::Landing;
+use crate::jump::{AfterFault, Landing};
 
 /// Where one guarded call resumes after a fault. It lives in the frame that armed it.
 ///
-/// An overrun from below damages the seal first, and one from above damages the saved program
-/// counter before any other register. Either way the seal stops matching, and nobody lands here.
+/// The *seal* is a checksum of the pad's address, its link and its program counter. An overrun from
+/// below damages the seal first, and one from above damages the program counter before any other
+/// register. Either way the seal stops matching, and no fault lands here.
+///
+/// Every method may run in a signal handler.
 #[repr(C)]
 pub struct Pad {
     pub(crate) seal: usize,
@@ -20,34 +24,62 @@ pub struct Pad {
     pub landing: Landing,
     /// Written by the handler just before it lands.
     pub fault: MaybeUninit<Fault>,
+    /// Under ThreadSanitizer, how many calls were in progress when the pad was armed.
+    pub call_depth: MaybeUninit<usize>,
 }
 
 /// What a pad's seal says about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(isize)]
 pub enum PadState {
-    /// Waiting for a fault.
-    Armed,
-    /// It has had its fault. Only its `outer` link still counts.
-    Spent,
-    /// Overwritten. Nothing in it can be trusted.
-    Damaged,
+    /// It waits for a fault.
+    Armed = 0,
+    /// It has had its fault. The next goes to the pad around it.
+    Spent = -1,
+    /// It is still linked, but a fault goes to the pad around it.
+    Disarmed = 0x1D15_A73E_D1D1_5A73,
+    /// It takes no fault, and hides the pads around it.
+    Barrier = 0x2BA7_71E7_2BA7_71E7,
+    /// It was overwritten. Nothing in it can be trusted.
+    Damaged = 1,
 }
 
 impl Pad {
-    /// Checks the seal. Safe in a signal handler.
-    #[inline]
-    pub fn state(&self) -> PadState {
-        match self.seal ^ self.armed_seal() {
-            0 => PadState::Armed,
-            usize::MAX => PadState::Spent,
-            _ => PadState::Damaged,
+    /// Makes a [`PadState::Barrier`]. The caller links it.
+    ///
+    /// # Safety
+    ///
+    /// `pad` is writable, and lies in the caller's stack frame.
+    pub unsafe fn write_barrier(pad: *mut Self, outer: *mut Self) {
+        // SAFETY: these writes stay inside `pad`, and fill every field that a seal covers.
+        unsafe {
+            Landing::set_position(&raw mut (*pad).landing, pad.addr());
+            (*pad).outer = outer;
+            (*pad).set_state(PadState::Barrier);
         }
     }
 
-    /// Marks the pad [`PadState::Spent`]. Safe in a signal handler.
+    /// Checks the seal.
     #[inline]
-    pub fn spend(&mut self) {
-        self.seal = !self.armed_seal();
+    pub fn state(&self) -> PadState {
+        let difference = self.seal ^ self.armed_seal();
+        let whole = [PadState::Armed, PadState::Spent, PadState::Disarmed, PadState::Barrier];
+        whole.into_iter().find(|&state| state as usize == difference).unwrap_or(PadState::Damaged)
+    }
+
+    /// Stores the fault, and makes the pad [`PadState::Spent`], ready for [`land`](crate::jump::land).
+    #[inline]
+    pub fn spend(&mut self, fault: Fault, after_fault: Option<AfterFault>) {
+        self.fault.write(fault);
+        self.landing.after_fault = after_fault;
+        self.set_state(PadState::Spent);
+    }
+
+    /// Makes an armed pad [`PadState::Disarmed`], and leaves any other as it is.
+    pub fn disarm(&mut self) {
+        if self.state() == PadState::Armed {
+            self.set_state(PadState::Disarmed);
+        }
     }
 
     /// Points the pad at another outer pad, keeping its state.
@@ -57,6 +89,11 @@ impl Pad {
         self.outer = outer;
     }
 
+    #[inline]
+    fn set_state(&mut self, state: PadState) {
+        self.seal = self.armed_seal() ^ state as usize;
+    }
+
     // The assembly in `jump` writes this same value.
     #[inline]
     fn armed_seal(&self) -> usize {
@@ -64,41 +101,7 @@ impl Pad {
     }
 }
 
-/// One thread's guard state. A backend stores one for each thread; only that thread touches it.
-///
-/// All-zero bytes are the same as [`Pads::new`].
-#[repr(C)]
-pub struct Pads {
-    /// The head of the chain, or null.
-    pub innermost: Cell<*mut Pad>,
-    /// The pad whose body runs on a stack of its own, out of reach of overruns, or null.
-    pub refuge: Cell<*mut Pad>,
-    /// The high end of that body's stack.
-    pub refuge_stack_top: Cell<usize>,
-    /// Whether this thread installed the guard, and so must never be ended on its own.
-    pub essential: Cell<bool>,
-}
-
-impl Pads {
-    /// A thread with no pad armed.
-    pub const fn new() -> Self {
-        Self {
-            innermost: Cell::new(ptr::null_mut()),
-            refuge: Cell::new(ptr::null_mut()),
-            refuge_stack_top: Cell::new(0),
-            essential: Cell::new(false),
-        }
-    }
-}
-
-impl Default for Pads {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
 // The assembly in `jump` relies on these.
 static_assertions::const_assert_eq!(core::mem::offset_of!(Pad, seal), 0);
 static_assertions::const_assert_eq!(core::mem::offset_of!(Pad, outer), 8);
 static_assertions::const_assert_eq!(core::mem::offset_of!(Pad, landing), 16);
-static_assertions::const_assert_eq!(core::mem::offset_of!(Pads, innermost), 0);

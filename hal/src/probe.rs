@@ -107,3 +107,14 @@ pub struct Location {
     /// The address as the module's file numbers it.
     pub offset: usize,
 }
+
+/// Prints as `libc.so.6+0x3e4a1`.
+impl core::fmt::Display for Location {
+    fn fmt(&self, out: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        for chunk in self.module.to_bytes().utf8_chunks() {
+            let replacement = if chunk.invalid().is_empty() { "" } else { "\u{FFFD}" };
+            write!(out, "{}{replacement}", chunk.valid())?;
+        }
+        write!(out, "+{:#x}", self.offset)
+    }
+}

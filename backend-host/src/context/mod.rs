@@ -3,18 +3,21 @@
 //! `is_returning_from_raise` recognises the two system calls at whose return a thread gets a
 //! signal from itself: the kill, or the mask change after it in musl and in glibc before 2.34.
 
-/// Whether this libc's `raise` blocks signals around its kill.
-#[cfg(target_env = "gnu")]
-fn raise_blocks_signals() -> bool {
-    // SAFETY: glibc gives a constant C string, such as `2.36`.
-    let version = unsafe { std::ffi::CStr::from_ptr(libc::gnu_get_libc_version()) };
-    // Rust needs 2.17, so the minor number has at least two digits.
-    version.to_bytes() < b"2.34".as_slice()
-}
+use core::ffi::{CStr, c_char};
 
-#[cfg(not(target_env = "gnu"))]
+use crate::linkage::optional_function;
+
+/// Whether this libc's `raise` may block signals around its kill. It is asked at run time, because
+/// the C library is built once and linked with any libc.
 fn raise_blocks_signals() -> bool {
-    true
+    let glibc_version =
+        optional_function!("gnu_get_libc_version": extern "C" fn() -> *const c_char);
+    glibc_version.is_none_or(|version| {
+        // SAFETY: glibc gives a constant C string, such as `2.36`.
+        let version = unsafe { CStr::from_ptr(version()) };
+        // Rust needs 2.17, so the minor number has at least two digits.
+        version.to_bytes() < b"2.34".as_slice()
+    })
 }
 
 cfg_if::cfg_if! {

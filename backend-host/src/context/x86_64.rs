@@ -1,10 +1,10 @@
 //! Layouts from the kernel's arch/x86/include/uapi/asm/sigcontext.h.
 
-use std::arch::asm;
-use std::arch::x86_64::__cpuid_count;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use core::arch::asm;
+use core::arch::x86_64::__cpuid_count;
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use faultpad_hal::Cause;
+use faultpad_hal::{Cause, Registers};
 use libc::{c_int, ucontext_t};
 
 /// Where a signal frame's XSAVE area holds PKRU, or 0 without protection keys.
@@ -26,6 +26,15 @@ pub fn stack_pointer(context: &ucontext_t) -> usize {
     register(context, libc::REG_RSP)
 }
 
+/// The registers of the code that a signal interrupted, for a handler that takes a backtrace.
+#[inline]
+pub fn registers(context: &ucontext_t) -> Registers {
+    let others = [libc::REG_RBX, libc::REG_R12, libc::REG_R13, libc::REG_R14, libc::REG_R15];
+    let callee_saved = others.map(|index| register(context, index));
+    let fp = register(context, libc::REG_RBP);
+    Registers { pc: pc(context), sp: stack_pointer(context), fp, lr: 0, callee_saved }
+}
+
 #[inline]
 pub fn access(context: &ucontext_t) -> Cause {
     const PAGE_FAULT: usize = 14;
@@ -45,7 +54,9 @@ pub fn is_returning_from_raise(context: &ucontext_t, signal: c_int) -> bool {
     // SAFETY: `gettid` takes nothing and cannot fail.
     let thread = unsafe { libc::syscall(libc::SYS_gettid) } as c_int;
     let killed = argument(libc::REG_RSI) == thread && argument(libc::REG_RDX) == signal;
-    let unmasked = argument(libc::REG_RDI) == libc::SIG_SETMASK && argument(libc::REG_R10) == 8;
+    let unmasked = argument(libc::REG_RDI) == libc::SIG_SETMASK
+        && register(context, libc::REG_RDX) == 0
+        && argument(libc::REG_R10) == 8;
     register(context, libc::REG_RAX) == 0 && (killed || (unmasked && super::raise_blocks_signals()))
 }
 

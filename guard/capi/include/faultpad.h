@@ -18,6 +18,14 @@
 
 #include <stddef.h>
 
+/* The version of this header. faultpad_version() gives that of the library. */
+#define FAULTPAD_VERSION_MAJOR 0
+#define FAULTPAD_VERSION_MINOR 1
+#define FAULTPAD_VERSION_PATCH 0
+#define FAULTPAD_VERSION_STRING "0.1.0"
+#define FAULTPAD_VERSION_NUMBER                                                                    \
+    (FAULTPAD_VERSION_MAJOR * 10000 + FAULTPAD_VERSION_MINOR * 100 + FAULTPAD_VERSION_PATCH)
+
 #ifndef __GNUC__
 #error "faultpad.h needs gcc or clang, to be told that FAULTPAD_ARM returns twice"
 #endif
@@ -32,6 +40,9 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* The FAULTPAD_VERSION_NUMBER that the library was built with. */
+int faultpad_version(void);
 
 /* ---- Faults ---- */
 
@@ -70,11 +81,33 @@ typedef struct faultpad_fault {
  * does not fit in `size` bytes with its NUL is cut. It takes no lock and allocates nothing. */
 char *faultpad_describe(const faultpad_fault *fault, char *text, size_t size);
 
+/* The same with the program counter as a module and an offset, which are the same in every run:
+ * "SIGSEGV reading 0x0 at libc.so.6+0x3e4a1". The text is longer by the module's name. It takes the
+ * dynamic loader's lock, so it must not run in a signal handler. */
+char *faultpad_describe_located(const faultpad_fault *fault, char *text, size_t size);
+
+/* An address as `addr2line -e PATH OFFSET` wants it. The strings stay valid for good. */
+typedef struct faultpad_location {
+    const char *module; /* the file name of the program or library */
+    const char *path;   /* the same with its folder */
+    size_t offset;      /* the address as that file numbers it */
+} faultpad_location;
+
+/* Finds the module that holds an address, such as a fault's `pc`. Returns 1, or 0 with empty strings
+ * if there is none. It takes the dynamic loader's lock. */
+int faultpad_locate(const void *address, faultpad_location *location);
+
 /* ---- Guarding a function ---- */
 
 /* Calls body(argument). Returns 0, or the signal if it faulted, and fills `fault` either way unless
- * that is NULL. A C++ exception passes through. The body must not leave by longjmp. */
+ * that is NULL. A C++ exception passes through. The body may leave by longjmp: see "longjmp" in
+ * docs/c.md. If the body forks, this call does not catch the child's faults. */
 FAULTPAD_DIRECT int faultpad_call(void (*body)(void *), void *argument, faultpad_fault *fault);
+
+/* Calls body(argument) with this thread's pads set aside, so that its faults go where they would go
+ * with no pad armed. It is for a callback into a runtime that handles SIGSEGV itself, such as the
+ * JVM. The body may arm pads of its own. */
+FAULTPAD_DIRECT void faultpad_call_unguarded(void (*body)(void *), void *argument);
 
 /* ---- Guarding a stretch of code ---- */
 
@@ -117,23 +150,27 @@ enum {
     FAULTPAD_CATCH_ALL = 63
 };
 
-/* Installs the guard now, for all of those. Returns 1 if it is on, 0 if it is absent. */
+/* Installs the guard now, for all of those, and takes back any whose handler other code has replaced.
+ * Returns 1 if it is on, 0 if it is absent. */
 int faultpad_init(void);
 
 /* The same for these signals alone. The others get their earlier handlers back. */
 int faultpad_init_for(unsigned signals);
 
-/* Puts the earlier handlers back. Calls run unguarded until the next faultpad_init. */
+/* Puts the earlier handlers back, but leaves one that was installed after the guard's. Calls run
+ * unguarded until the next faultpad_init. */
 void faultpad_uninstall(void);
 
-/* Whether the guard is on. Unlike faultpad_init, it leaves an uninstalled guard off. */
+/* Whether the guard is on, and is the first to get each of its signals. Unlike faultpad_init, it
+ * leaves an uninstalled guard off and takes no signal back. */
 int faultpad_available(void);
 
 /* What resolved, or why the guard is absent. The pointer stays valid for good; the text changes
  * at the first call after the guard does. */
 const char *faultpad_detail(void);
 
-/* How many calls ran unguarded although the guard was on, for lack of room for another thread. */
+/* How many calls ran unguarded although the guard was on, because the platform had no room for
+ * another thread. */
 size_t faultpad_unguarded_calls(void);
 
 #ifdef __cplusplus

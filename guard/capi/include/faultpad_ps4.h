@@ -24,13 +24,17 @@ typedef void *(*faultpad_lookup)(const char *name);
 
 /* Installs the guard, taking each function from `imports` first, from `lookup` (which may be NULL)
  * second, and from sceKernelDlsym, if that is among the imports, last. Names that the guard has no
- * use for are skipped. Returns as faultpad_init does; a guard that is on is left as it is.
+ * use for are skipped. Returns as faultpad_init does; a guard that is on keeps its functions.
  *
  * Call it before any other thread uses the guard. Until then nothing is guarded. */
 int faultpad_init_ps4(const faultpad_import *imports, size_t count, faultpad_lookup lookup);
 
 /* How many threads the guard has ended for faulting with no pad. Fills `latest` unless it is NULL. */
 size_t faultpad_strays(faultpad_fault *latest);
+
+/* The fault of one of those threads, numbered from 0. Returns its signal, or 0 if there is no such
+ * thread among the latest 256. */
+int faultpad_stray(size_t number, faultpad_fault *fault);
 
 /* Every function that the guard can use. It needs sigaction and scePthreadSelf. */
 #define FAULTPAD_PS4_FUNCTIONS(each)                                                               \

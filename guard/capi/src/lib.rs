@@ -4,10 +4,11 @@
 use faultpad_ffi as _;
 
 cfg_if::cfg_if! {
-    if #[cfg(feature = "host")] {
+    if #[cfg(panic = "abort")] {
+        mod without_std;
+    } else if #[cfg(feature = "host")] {
+        // Nothing here uses it, but Rust can build a library that unwinds only with it.
         extern crate std;
-    } else if #[cfg(all(feature = "ps4", panic = "abort"))] {
-        mod freestanding;
     } else {
         extern crate std;
         compile_error!(

@@ -91,6 +91,21 @@ pub extern "C" fn trash_and_fault() {
     )
 }
 
+/// Ruins the callee-saved registers, and gives 7.
+#[unsafe(naked)]
+pub extern "C-unwind" fn trash_and_return(_: *mut std::ffi::c_void) -> usize {
+    naked_asm!(
+        ".irp register, x19, x20, x21, x22, x23, x24, x25, x26, x27, x28, x29",
+        "mov \\register, -1",
+        ".endr",
+        ".irp register, d8, d9, d10, d11, d12, d13, d14, d15",
+        "fmov \\register, x19",
+        ".endr",
+        "mov x0, 7",
+        "ret",
+    )
+}
+
 /// Calls `function` with a known value in each callee-saved register, and says if all survive.
 #[unsafe(naked)]
 pub extern "C" fn preserves_registers(function: extern "C" fn()) -> bool {

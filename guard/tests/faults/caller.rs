@@ -8,6 +8,8 @@ use std::process::Command;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
+use faultpad::GUARD;
+
 use crate::expect::{catch, fault_of, overflows_are_caught, provokable, provoke, still_guarded};
 use crate::{End, arch, last_step, os, stacks};
 
@@ -20,6 +22,7 @@ cases![
     a_self_disarming_alternate_stack_is_armed_again,
     the_innermost_guard_gets_the_fault,
     a_panic_passes_through,
+    an_escape_disarms_the_pads_that_it_passes,
     no_pad_outlives_its_call => End::Signal(libc::SIGSEGV),
     catch_works_inside_a_signal_handler,
     a_backtrace_sees_the_callers,
@@ -126,6 +129,20 @@ fn panic_through_catch() {
 fn a_panic_passes_through() {
     panic_through_catch();
     assert_eq!(fault_of(|| (panic_through_catch(), arch::read(3))).address(), Some(3));
+}
+
+fn an_escape_disarms_the_pads_that_it_passes() {
+    let escape = faultpad::Escape::new();
+    // SAFETY: no body holds anything, and each escapes only from inside its own `escapable`.
+    let case = || unsafe {
+        assert_eq!(GUARD.escapable(&escape, || 5), Some(5));
+        let leave = || catch(|| stacks::catch_on(stacks::new_stack(), || GUARD.escape(&escape)));
+        assert!(GUARD.escapable(&escape, leave).is_none());
+    };
+    faultpad::uninstall();
+    case();
+    faultpad::install();
+    assert_eq!(fault_of(|| (case(), arch::read(3))).address(), Some(3));
 }
 
 fn no_pad_outlives_its_call() {

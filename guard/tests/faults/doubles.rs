@@ -1,11 +1,13 @@
 //! The guard's policy on platforms that differ from the host in one way each.
 
-use std::fmt;
+use std::collections::BTreeSet;
+use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::{fmt, thread};
 
 use faultpad::hal::jump::Landing;
-use faultpad::hal::{Action, FaultPlatform, Interruption, Pads, PlatformError, StrayPolicy};
+use faultpad::hal::{Action, FaultPlatform, Mask, Pads, PlatformError, StrayPolicy, Threads};
 use faultpad::{Fault, Guard, Platform, Signal, Signals};
 
 use crate::{End, arch, last_step, os};
@@ -14,6 +16,8 @@ cases![
     primitives_that_do_not_resolve => End::Signal(libc::SIGSEGV),
     a_failed_sigaction_leaves_nothing_installed,
     a_thread_that_cannot_be_prepared_is_counted,
+    each_of_many_strays_at_once_is_recorded,
+    a_second_platform_cannot_install_over_the_first,
     a_stray_fault_ends_its_thread_but_never_the_installer => End::Signal(libc::SIGSEGV),
 ];
 
@@ -33,7 +37,7 @@ fn fail_if(broken: bool, reason: &'static str) -> Result<(), PlatformError> {
 // SAFETY: the host does the work.
 unsafe impl FaultPlatform for Double {
     type Trap = <Platform as FaultPlatform>::Trap;
-    type Mask = <Platform as FaultPlatform>::Mask;
+    const SIGNAL_NUMBERS: [i32; 6] = Platform::SIGNAL_NUMBERS;
     const STRAYS: StrayPolicy = StrayPolicy::EndThread;
 
     fn resolve() -> Result<(), PlatformError> {
@@ -45,36 +49,29 @@ unsafe impl FaultPlatform for Double {
         out.write_str("a double")
     }
 
-    unsafe fn sigaction(signal: Signal, action: Action<Self::Trap>) -> Result<(), PlatformError> {
-        let catching = matches!(action, Action::Catch(_));
-        fail_if(catching && SIGACTIONS_LEFT.fetch_sub(1, SeqCst) == 0, "sigaction failed")?;
-        // SAFETY: the contract is the same.
-        unsafe { Platform::sigaction(signal, action) }
+    unsafe fn sigaction(signal: Signal, new: Option<&Action>) -> Result<Action, PlatformError> {
+        fail_if(new.is_some() && SIGACTIONS_LEFT.fetch_sub(1, SeqCst) == 0, "sigaction failed")?;
+        // SAFETY: the guard made this action for the host's own kind of trap.
+        unsafe { Platform::sigaction(signal, new) }
     }
 
-    fn mask(replacement: Option<&Self::Mask>) -> Option<Self::Mask> {
+    fn mask(replacement: Option<&Mask>) -> Option<Mask> {
         Platform::mask(replacement)
     }
 
     unsafe fn jump(trap: &mut Self::Trap, landing: *const Landing, value: usize) {
-        // SAFETY: the contract is the same.
+        // SAFETY: the trap is the host's own, and the guard has spent the pad.
         unsafe { Platform::jump(trap, landing, value) }
     }
 
-    unsafe fn thread_exit(trap: &mut Self::Trap) {
-        // SAFETY: the contract is the same.
+    unsafe fn thread_exit(trap: &mut Self::Trap) -> bool {
+        // SAFETY: the trap is the host's own, and the guard has given up the thread.
         unsafe { Platform::thread_exit(trap) }
     }
+}
 
-    unsafe fn pass_on(trap: &mut Self::Trap) {
-        // SAFETY: the contract is the same.
-        unsafe { Platform::pass_on(trap) }
-    }
-
-    fn inspect(trap: &Self::Trap) -> Option<Interruption> {
-        Platform::inspect(trap)
-    }
-
+// SAFETY: the pads are the host's thread-local ones.
+unsafe impl Threads for Double {
     fn prepare_thread() -> Result<NonNull<Pads>, PlatformError> {
         fail_if(NO_ROOM.load(SeqCst), "no room")?;
         Platform::prepare_thread()
@@ -82,14 +79,6 @@ unsafe impl FaultPlatform for Double {
 
     fn pads() -> Option<NonNull<Pads>> {
         Platform::pads()
-    }
-
-    fn interrupted_pads() -> Option<NonNull<Pads>> {
-        Platform::interrupted_pads()
-    }
-
-    fn signal_number(signal: Signal) -> i32 {
-        Platform::signal_number(signal)
     }
 }
 
@@ -159,4 +148,31 @@ fn a_stray_fault_ends_its_thread_but_never_the_installer() {
     }
     last_step();
     arch::read(0);
+}
+
+fn each_of_many_strays_at_once_is_recorded() {
+    let stray_in_groups = |addresses: Range<usize>| {
+        thread::scope(|scope| {
+            for at in addresses {
+                scope.spawn(move || os::on_raw_thread(|| _ = arch::read(at)));
+            }
+        });
+    };
+    assert_guarded();
+    stray_in_groups(0..40);
+    let addresses = (0..40).map(|number| faultpad::stray(number).unwrap().address().unwrap());
+    assert_eq!(addresses.collect::<BTreeSet<_>>(), (0..40).collect());
+    assert_eq!(faultpad::stray(40), None);
+
+    stray_in_groups(0..faultpad::KEPT_STRAYS);
+    assert_eq!(faultpad::strays().count, 40 + faultpad::KEPT_STRAYS);
+    assert!(faultpad::stray(39).is_none() && faultpad::stray(40).is_some());
+}
+
+fn a_second_platform_cannot_install_over_the_first() {
+    assert!(faultpad::install().is_on());
+    assert!(GUARD.install(Signals::SEGV).absence().unwrap().reason.contains("another platform"));
+    GUARD.uninstall();
+    assert_eq!(faultpad::GUARD.installation().signals(), Signals::all());
+    crate::expect::still_guarded();
 }

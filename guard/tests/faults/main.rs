@@ -22,9 +22,12 @@ mod arch;
 mod caller;
 mod doubles;
 mod expect;
+mod forks;
 mod install;
 mod kinds;
+mod later_handlers;
 mod not_ours;
+mod observing;
 mod os;
 mod stacks;
 mod threads;
@@ -127,7 +130,10 @@ fn main() -> ExitCode {
         arch::CASES,
         caller::CASES,
         doubles::CASES,
+        forks::CASES,
         install::CASES,
+        later_handlers::CASES,
+        observing::CASES,
         kinds::CASES,
         not_ours::CASES,
         stacks::CASES,

@@ -33,6 +33,7 @@ cases![
     an_abort_by_the_handler_is_not_blamed => End::Signal(SIGABRT),
     an_abort_sent_from_elsewhere_is_not_blamed,
     a_later_handler_that_forwards_to_ours,
+    an_unguarded_callback_leaves_its_faults_to_the_handler,
 ];
 
 static CALLS: AtomicUsize = AtomicUsize::new(0);
@@ -101,7 +102,7 @@ fn another_threads_pad_is_not_used() {
     _ = catch(|| os::on_raw_thread(|| _ = arch::read(0)));
 }
 
-/// Rust then aborts, which becomes a SIGSEGV where its alternate stack cannot take a second frame.
+/// Rust's handler then aborts, on an alternate stack that has no room for a second signal.
 fn rust_still_reports_its_overflow() {
     still_guarded();
     let ways: [fn(); 2] = [|| arch::recurse(16), || _ = thread::spawn(|| arch::recurse(16)).join()];
@@ -112,7 +113,7 @@ fn rust_still_reports_its_overflow() {
             unsafe { libc::dup2(writer.as_raw_fd(), libc::STDERR_FILENO) };
             way();
         });
-        assert!(matches!(death, Some(SIGABRT | SIGSEGV)), "{death:?}");
+        assert_eq!(death, Some(SIGABRT));
         assert!(io::read_to_string(reader).unwrap().contains("has overflowed its stack"));
     }
 }
@@ -291,6 +292,13 @@ fn an_abort_sent_from_elsewhere_is_not_blamed() {
     for (index, way) in ways.into_iter().enumerate() {
         assert_eq!(os::in_fork(|| _ = catch(way)).signal(), Some(SIGABRT), "way {index}");
     }
+}
+
+fn an_unguarded_callback_leaves_its_faults_to_the_handler() {
+    with_each_stack(mend, || {
+        let body = || (faultpad::unguarded(touch_a_locked_page), arch::read(8));
+        assert_eq!(fault_of(body).address(), Some(8));
+    });
 }
 
 /// It blocks the signal while it runs, which a jump straight out would never undo.

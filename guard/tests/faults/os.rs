@@ -8,7 +8,7 @@ use std::ptr::{self, NonNull};
 use std::sync::LazyLock;
 use std::{fs, mem};
 
-use faultpad::hal::{Access, FaultPlatform, ProbePlatform};
+use faultpad::hal::{Access, FaultPlatform, Mask, ProbePlatform};
 use faultpad::{Platform, Signal};
 
 /// A multiple of every page size.
@@ -94,11 +94,12 @@ pub fn is_member(set: &libc::sigset_t, signal: c_int) -> bool {
 }
 
 pub fn set_blocked(signals: &[c_int]) {
-    Platform::mask(Some(&set_of(signals))).unwrap();
+    let mask = signals.iter().fold(Mask::EMPTY, |mask, &signal| mask.with(signal, true));
+    Platform::mask(Some(&mask)).unwrap();
 }
 
 pub fn is_blocked(signal: c_int) -> bool {
-    is_member(&Platform::mask(None).unwrap(), signal)
+    Platform::mask(None).unwrap().contains(signal)
 }
 
 pub fn blocked() -> Vec<c_int> {

@@ -4,9 +4,9 @@ use std::ffi::{c_int, c_void};
 use std::hint::black_box;
 use std::os::unix::process::ExitStatusExt;
 use std::panic::{self, catch_unwind};
-use std::thread;
+use std::{ptr, thread};
 
-use faultpad::hal::Access;
+use faultpad::hal::{Access, jump};
 use faultpad::{Cause, Fault, GUARD, Signal};
 
 use crate::expect::{catch, fault_of, overflows_are_caught, provokable, provoke, still_guarded};
@@ -26,6 +26,7 @@ cases![
     an_alternate_stack_in_the_callers_frame,
     another_stack_runs_the_body,
     another_stack_contains_overflows_and_overruns,
+    another_stack_keeps_the_callers_registers,
     another_stack_passes_panics_on,
 ];
 
@@ -207,6 +208,29 @@ fn another_stack_contains_overflows_and_overruns() {
         catch_on(top, || catch(|| arch::overrun(8192, 0x41))).unwrap_err();
         still_guarded();
     }
+}
+
+/// An overrun of a few bytes changes a saved register, and the body then returns normally.
+fn another_stack_keeps_the_callers_registers() {
+    extern "C" fn call_the_assembly() {
+        // SAFETY: the stack is new, and the body takes any argument.
+        let result = unsafe {
+            jump::call_on_stack(
+                ptr::null_mut(),
+                os::pointer(new_stack()).as_ptr(),
+                arch::trash_and_return,
+            )
+        };
+        assert_eq!(result, 7);
+    }
+    extern "C" fn call_the_guard() {
+        // Where the closure's own frame needs one of those registers, it faults inside the guard.
+        let result = catch_on(new_stack(), || arch::trash_and_return(ptr::null_mut()));
+        assert!(result == Ok(7) || result.is_err(), "{result:?}");
+    }
+    assert!(arch::preserves_registers(call_the_assembly));
+    assert!(arch::preserves_registers(call_the_guard));
+    still_guarded();
 }
 
 fn another_stack_passes_panics_on() {

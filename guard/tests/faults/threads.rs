@@ -1,4 +1,4 @@
-//! Pads belong to threads: many at once, at their end, after a fork, and at no cost.
+//! Pads belong to threads: many at once, at their end, and at no cost.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ffi::c_void;
@@ -6,7 +6,7 @@ use std::sync::Barrier;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::thread;
 
-use crate::expect::{catch, fault_of, overflows_are_caught, provokable, provoke, still_guarded};
+use crate::expect::{catch, fault_of, still_guarded};
 use crate::{arch, os};
 
 cases![
@@ -15,7 +15,6 @@ cases![
     an_ended_thread_leaves_no_mapping,
     catch_works_in_a_thread_local_destructor,
     catch_works_in_a_key_destructor,
-    catch_works_after_a_fork,
     arming_and_landing_make_no_system_call,
     arming_and_landing_allocate_nothing,
 ];
@@ -97,19 +96,6 @@ fn catch_works_in_a_key_destructor() {
         unsafe { libc::pthread_setspecific(key, std::ptr::dangling()) };
     });
     assert_eq!(DESTRUCTORS_RUN.load(SeqCst), 2 * 56);
-}
-
-fn catch_works_after_a_fork() {
-    let everything = || {
-        provokable().for_each(|signal| assert_eq!(fault_of(|| provoke(signal)).signal(), signal));
-        overflows_are_caught();
-    };
-    assert!(os::in_fork(everything).success());
-    still_guarded();
-    assert!(os::in_fork(everything).success());
-    // A pad that was armed before the fork is armed in both processes.
-    let Ok(status) = catch(|| os::in_fork(|| _ = arch::read(0))) else { std::process::exit(42) };
-    assert_eq!(status.code(), Some(42));
 }
 
 /// Any system call but `exit_group` kills the process from here on.

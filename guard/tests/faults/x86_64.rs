@@ -90,6 +90,18 @@ pub extern "C" fn trash_and_fault() {
     )
 }
 
+/// Ruins the callee-saved registers, and gives 7.
+#[unsafe(naked)]
+pub extern "C-unwind" fn trash_and_return(_: *mut std::ffi::c_void) -> usize {
+    naked_asm!(
+        ".irp register, rbx, rbp, r12, r13, r14, r15",
+        "mov \\register, -1",
+        ".endr",
+        "mov eax, 7",
+        "ret",
+    )
+}
+
 /// Calls `function` with a known value in each callee-saved register, and says if all survive.
 #[unsafe(naked)]
 pub extern "C" fn preserves_registers(function: extern "C" fn()) -> bool {

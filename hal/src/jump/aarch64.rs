@@ -6,13 +6,14 @@
 //!  +------------------------------+ <- sp    8  outer
 //!  | body's frames                |         16  x19 to x29, FPCR   \
 //!  v                              v        112  d8 to d15           | Landing
-//!                                          176  sp, pc (x30)       /
+//!                                          176  sp, pc (x30)        |
+//!                                          192  after_fault        /
 //! ```
 
 use core::arch::naked_asm;
 use core::ffi::c_void;
 
-use super::Body;
+use super::{AfterFault, Body};
 use crate::{Pad, Pads};
 
 pub const ADDRESS_BITS: u32 = 48;
@@ -25,9 +26,10 @@ pub struct Landing {
     callee_saved_floats: [u64; 8],
     pub(super) stack_pointer: usize,
     pub(super) pc: usize,
+    pub(crate) after_fault: Option<AfterFault>,
 }
 
-static_assertions::const_assert_eq!(size_of::<Landing>(), 176);
+static_assertions::const_assert_eq!(size_of::<Landing>(), 184);
 
 /// Saves the caller in `pad`, makes it the innermost of `pads`, and tail-calls `body(data)`.
 ///
@@ -68,6 +70,28 @@ pub unsafe extern "C-unwind" fn enter(
     )
 }
 
+/// Like [`resume`], after a fault. It first runs the [`AfterFault`] function, if the pad has one.
+///
+/// # Safety
+///
+/// As for `resume`, and [`Pad::spend`] has been called on the pad that holds `landing`.
+#[unsafe(naked)]
+pub unsafe extern "C" fn land(landing: *const Landing, value: usize) -> ! {
+    naked_asm!(
+        "ldr x10, [x0, 176]",
+        "cbz x10, 2f",
+        "ldr x9, [x0, 160]",
+        "mov sp, x9",
+        "mov x19, x0",
+        "mov x20, x1",
+        "blr x10",
+        "mov x0, x19",
+        "mov x1, x20",
+        "2: b {resume}",
+        resume = sym resume,
+    )
+}
+
 /// Abandons the current frames, and makes the [`enter`] that filled `landing` return `value`.
 ///
 /// # Safety
@@ -97,7 +121,8 @@ pub unsafe extern "C" fn resume(landing: *const Landing, value: usize) -> ! {
 /// Does nothing: no flag of this processor outlives a call.
 pub extern "C" fn clear_flags() {}
 
-/// Calls `body(data)` on another stack, then undoes what it left in the control register.
+/// Calls `body(data)` on another stack. Whatever the body leaves in them, the caller gets back its
+/// callee-saved registers and its floating-point controls.
 ///
 /// # Safety
 ///
@@ -111,23 +136,49 @@ pub unsafe extern "C-unwind" fn call_on_stack(
 ) -> usize {
     naked_asm!(
         ".cfi_startproc",
-        "stp x29, x30, [sp, -32]!",
+        "stp x29, x30, [sp, -176]!",
         "mov x29, sp",
-        ".cfi_def_cfa x29, 32", // unwinders cross from one stack to the other through x29
-        ".cfi_offset x29, -32",
-        ".cfi_offset x30, -24",
+        ".cfi_def_cfa x29, 176", // unwinders cross from one stack to the other through x29
+        ".cfi_offset x29, -176",
+        ".cfi_offset x30, -168",
+        "stp x19, x20, [x29, 16]",
+        "stp x21, x22, [x29, 32]",
+        "stp x23, x24, [x29, 48]",
+        "stp x25, x26, [x29, 64]",
+        "stp x27, x28, [x29, 80]",
+        "stp d8, d9, [x29, 96]",
+        "stp d10, d11, [x29, 112]",
+        "stp d12, d13, [x29, 128]",
+        "stp d14, d15, [x29, 144]",
         "mrs x9, fpcr",
-        "str x9, [x29, 16]",
+        "str x9, [x29, 160]",
         "mov sp, x1",
+        "eor x1, x1, x29",
+        "stp x29, x1, [sp, -16]!",
         "blr x2",
+        "ldp x29, x1, [sp], 16",
+        "eor x1, x1, x29",
+        "cmp sp, x1",
+        "b.ne 2f",
         "mov sp, x29",
-        "ldr x9, [x29, 16]",
+        "ldp x19, x20, [x29, 16]",
+        "ldp x21, x22, [x29, 32]",
+        "ldp x23, x24, [x29, 48]",
+        "ldp x25, x26, [x29, 64]",
+        "ldp x27, x28, [x29, 80]",
+        "ldp d8, d9, [x29, 96]",
+        "ldp d10, d11, [x29, 112]",
+        "ldp d12, d13, [x29, 128]",
+        "ldp d14, d15, [x29, 144]",
+        "ldr x9, [x29, 160]",
         "msr fpcr, x9",
-        "ldp x29, x30, [sp], 32",
+        "ldp x29, x30, [sp], 176",
         ".cfi_def_cfa sp, 0",
         ".cfi_restore x29",
         ".cfi_restore x30",
         "ret",
+        "2: mov x9, -1",
+        "ldr x9, [x9]",
         ".cfi_endproc",
     )
 }

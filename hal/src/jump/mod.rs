@@ -33,10 +33,13 @@ cfg_if::cfg_if! {
 }
 
 pub(crate) use arch::ADDRESS_BITS;
-pub use arch::{Landing, call_on_stack, clear_flags, enter, resume};
+pub use arch::{Landing, call_on_stack, clear_flags, enter, land, resume};
 
 /// A function that [`enter`] or [`call_on_stack`] runs. Its result becomes theirs.
 pub type Body = unsafe extern "C-unwind" fn(data: *mut c_void) -> usize;
+
+/// A function that [`land`] calls on the caller's stack, once the signal handler has been left.
+pub type AfterFault = unsafe extern "C" fn(landing: *const Landing);
 
 /// A [`Body`] as a type, for [`enter_directly`].
 pub trait KnownBody {
@@ -60,11 +63,22 @@ pub unsafe fn enter_directly<B: KnownBody>(
     pad: *mut crate::Pad,
     pads: *const crate::Pads,
 ) -> usize {
-    // SAFETY: the contract is the same.
+    // SAFETY: the pad and the pads meet `enter`'s contract, which is this function's own, and
+    // `B::run` is the body that `data` was made for.
     unsafe { enter(data, pad, pads, B::run) }
 }
 
 impl Landing {
+    /// Fills in only the position, for a pad that nothing will land on.
+    ///
+    /// # Safety
+    ///
+    /// `landing` is writable.
+    pub(crate) unsafe fn set_position(landing: *mut Self, stack_pointer: usize) {
+        // SAFETY: these two writes stay inside `landing`, and read nothing.
+        unsafe { ((*landing).stack_pointer, (*landing).pc) = (stack_pointer, 0) };
+    }
+
     /// The address that the guarded call returns to.
     #[inline]
     pub fn pc(&self) -> usize {

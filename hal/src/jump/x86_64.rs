@@ -6,13 +6,13 @@
 //!  +------------------------------+ <- sp    8  outer
 //!  | return address               | =  pc   16  rbx rbp r12 r13 r14 r15   \
 //!  | body's frames                |         64  MXCSR, x87 control word    | Landing
-//!  v                              v         72  sp, pc                    /
+//!  v                              v         72  sp, pc, after_fault       /
 //! ```
 
 use core::arch::naked_asm;
 use core::ffi::c_void;
 
-use super::{Body, KnownBody};
+use super::{AfterFault, Body, KnownBody};
 use crate::{Pad, Pads};
 
 pub const ADDRESS_BITS: u32 = 47;
@@ -25,9 +25,10 @@ pub struct Landing {
     x87_control: u16,
     pub(super) stack_pointer: usize,
     pub(super) pc: usize,
+    pub(crate) after_fault: Option<AfterFault>,
 }
 
-static_assertions::const_assert_eq!(size_of::<Landing>(), 72);
+static_assertions::const_assert_eq!(size_of::<Landing>(), 80);
 
 /// The whole of [`enter`] or [`enter_directly`], given its last instruction.
 macro_rules! arm_and {
@@ -90,10 +91,34 @@ pub unsafe extern "C-unwind" fn enter_directly<B: KnownBody>(
     arm_and!("jmp {body}", body = sym B::run)
 }
 
-/// Abandons the current frames, and makes the [`enter`] that filled `landing` return `value`.
+/// Like [`resume`], after a fault. It first runs the [`AfterFault`] function, if the pad has one.
 ///
-/// A backend calls this from its handler, or points the interrupted context at it with the two
-/// arguments in `rdi` and `rsi`, `rsp` at [`Landing::stack_pointer`] and the trap flag clear.
+/// A backend calls this from its handler, or points the interrupted context at it. The two
+/// arguments are then in the first two argument registers, the stack pointer is
+/// [`Landing::stack_pointer`], and the trap flag is clear.
+///
+/// # Safety
+///
+/// As for `resume`, and [`Pad::spend`] has been called on the pad that holds `landing`.
+#[unsafe(naked)]
+pub unsafe extern "C" fn land(landing: *const Landing, value: usize) -> ! {
+    naked_asm!(
+        "cmp qword ptr [rdi + 72], 0",
+        "je {resume}",
+        "mov rsp, [rdi + 56]",
+        "call {clear_flags}",
+        "mov rbx, rdi",
+        "mov rbp, rsi",
+        "call [rdi + 72]",
+        "mov rdi, rbx",
+        "mov rsi, rbp",
+        "jmp {resume}",
+        clear_flags = sym clear_flags,
+        resume = sym resume,
+    )
+}
+
+/// Abandons the current frames, and makes the [`enter`] that filled `landing` return `value`.
 ///
 /// # Safety
 ///
@@ -148,7 +173,11 @@ unsafe extern "C" fn restore_floating_point() {
     )
 }
 
-/// Calls `body(data)` on another stack, then undoes what it left in the flags and control words.
+/// Calls `body(data)` on another stack. Whatever the body leaves in them, the caller gets back its
+/// callee-saved registers, ordinary flags and its floating-point controls.
+///
+/// Those are saved on the caller's stack. The way back there is stored twice at `top`, and if the
+/// body has overwritten a copy, this raises a fault.
 ///
 /// # Safety
 ///
@@ -167,20 +196,45 @@ pub unsafe extern "C-unwind" fn call_on_stack(
         ".cfi_offset rbp, -16",
         "mov rbp, rsp",
         ".cfi_def_cfa_register rbp", // unwinders cross from one stack to the other through rbp
-        "sub rsp, 16",
+        "push rbx",
+        "push r12",
+        "push r13",
+        "push r14",
+        "push r15",
+        ".cfi_offset rbx, -24",
+        ".cfi_offset r12, -32",
+        ".cfi_offset r13, -40",
+        ".cfi_offset r14, -48",
+        ".cfi_offset r15, -56",
+        "push rax",
         "stmxcsr [rsp]",
         "fnstcw [rsp + 4]",
         "mov rsp, rsi",
+        "xor rsi, rbp",
+        "push rsi",
+        "push rbp",
         "call rdx",
-        "lea rsp, [rbp - 16]",
+        "pop rbp",
+        "pop rcx",
+        "xor rcx, rbp",
+        "cmp rcx, rsp",
+        "jne 2f",
+        "lea rsp, [rbp - 48]",
         "mov rsi, rax",
-        "lea rdi, [rsp - 48]", // as if the two words were in a Landing
+        "lea rdi, [rsp - 48]", // as if the two control words were in a Landing
         "call {clear_flags}",
         "call {restore_floating_point}",
+        "pop rax",
         "mov rax, rsi",
-        "leave",
+        "pop r15",
+        "pop r14",
+        "pop r13",
+        "pop r12",
+        "pop rbx",
+        "pop rbp",
         ".cfi_def_cfa rsp, 8",
         "ret",
+        "2: hlt",
         ".cfi_endproc",
         clear_flags = sym clear_flags,
         restore_floating_point = sym restore_floating_point,

@@ -8,7 +8,7 @@ use core::sync::atomic::{AtomicBool, AtomicUsize};
 use core::time::Duration;
 
 use faultpad::Cause;
-use faultpad::hal::{FaultPlatform, ProbePlatform, ThreadEntry};
+use faultpad::hal::{ProbePlatform, ThreadEntry, Threads};
 use faultpad_ps4::Ps4;
 
 use crate::{GUARD, catch, faults, import, install, say};

@@ -1,10 +1,11 @@
 //! A fault as C sees it.
 
-use core::ffi::{c_char, c_int};
-use core::fmt::Write;
+use core::ffi::{c_char, c_int, c_void};
+use core::fmt::{Display, Write};
+use core::mem::MaybeUninit;
 
 use faultpad::hal::FaultPlatform;
-use faultpad::{Cause, Fault, Platform, Signal};
+use faultpad::{Cause, Fault, Platform};
 
 /// `FAULTPAD_TEXT_SIZE`.
 const TEXT_SIZE: usize = 128;
@@ -55,7 +56,7 @@ impl CFault {
     }
 
     fn to_fault(self) -> Option<Fault> {
-        let signal = Signal::ALL.into_iter().find(|&it| Platform::signal_number(it) == self.signal);
+        let signal = Platform::signal_of(self.signal);
         let (_, cause) = (1..).zip(CAUSES).find(|&(number, _)| number == self.cause)?;
         let address = (self.has_address != 0).then_some(self.address);
         Some(Fault::new(signal?, cause, address, (self.has_pc != 0).then_some(self.pc)))
@@ -71,7 +72,7 @@ impl CFault {
 pub unsafe fn report(fault: Option<&Fault>, out: *mut CFault) -> c_int {
     let fault = fault.map(CFault::new).unwrap_or_default();
     if !out.is_null() {
-        // SAFETY: the caller's promise.
+        // SAFETY: it is not null, so it is writable.
         unsafe { out.write(fault) };
     }
     fault.signal
@@ -79,17 +80,43 @@ pub unsafe fn report(fault: Option<&Fault>, out: *mut CFault) -> c_int {
 
 /// # Safety
 ///
-/// `fault` is readable or null, and `size` bytes at `text` are writable unless `text` is null.
+/// `size` bytes at `text` are writable, unless `text` is null.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn faultpad_describe(
     fault: Option<&CFault>,
     text: *mut c_char,
     size: usize,
 ) -> *mut c_char {
-    let mut words = heapless::String::<{ TEXT_SIZE - 1 }>::new();
-    // The longest fault fits, so writing cannot fail.
+    // SAFETY: the text is writable or null.
+    unsafe { describe(fault, |fault| fault, text, size) }
+}
+
+/// # Safety
+///
+/// `size` bytes at `text` are writable, unless `text` is null.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn faultpad_describe_located(
+    fault: Option<&CFault>,
+    text: *mut c_char,
+    size: usize,
+) -> *mut c_char {
+    // SAFETY: the text is writable or null.
+    unsafe { describe(fault, faultpad::located, text, size) }
+}
+
+/// # Safety
+///
+/// `size` bytes at `text` are writable, unless `text` is null.
+unsafe fn describe<W: Display>(
+    fault: Option<&CFault>,
+    in_words: impl Fn(Fault) -> W,
+    text: *mut c_char,
+    size: usize,
+) -> *mut c_char {
+    // A file name has at most 255 bytes, so this is room for all but one that is not UTF-8.
+    let mut words = heapless::String::<{ TEXT_SIZE + 256 }>::new();
     _ = match fault.filter(|fault| fault.signal != 0).map(|fault| fault.to_fault()) {
-        Some(Some(fault)) => write!(words, "{fault}"),
+        Some(Some(fault)) => write!(words, "{}", in_words(fault)),
         Some(None) => words.write_str("not a fault that faultpad reported"),
         None => words.write_str("no fault"),
     };
@@ -102,4 +129,29 @@ unsafe extern "C" fn faultpad_describe(
         }
     }
     text
+}
+
+/// `faultpad_location`.
+#[repr(C)]
+struct CLocation {
+    module: *const c_char,
+    path: *const c_char,
+    offset: usize,
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn faultpad_locate(
+    address: *const c_void,
+    location: Option<&mut MaybeUninit<CLocation>>,
+) -> c_int {
+    let place = faultpad::locate(address.addr());
+    let (module, offset) = place.map_or((c"", 0), |place| (place.module, place.offset));
+    #[cfg(feature = "host")]
+    let path = faultpad_host::module_at(address.addr()).map_or(c"", |module| module.path());
+    #[cfg(not(feature = "host"))]
+    let path = module;
+    if let Some(location) = location {
+        location.write(CLocation { module: module.as_ptr(), path: path.as_ptr(), offset });
+    }
+    place.is_some().into()
 }

@@ -48,3 +48,17 @@ extern "C" fn faultpad_detail() -> *const c_char {
     }
     DETAIL.as_ptr().cast()
 }
+
+/// `FAULTPAD_VERSION_NUMBER`, as it was when the library was built.
+#[unsafe(no_mangle)]
+extern "C" fn faultpad_version() -> c_int {
+    const fn number(digits: &str) -> c_int {
+        let Ok(number) = c_int::from_str_radix(digits, 10) else { panic!("Cargo gives a number") };
+        number
+    }
+    const {
+        number(env!("CARGO_PKG_VERSION_MAJOR")) * 10_000
+            + number(env!("CARGO_PKG_VERSION_MINOR")) * 100
+            + number(env!("CARGO_PKG_VERSION_PATCH"))
+    }
+}

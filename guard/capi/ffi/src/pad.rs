@@ -1,64 +1,87 @@
 //! Pads that C code arms and disarms itself, in any order, in the chain that `catch` uses.
 //!
-//! Every function here is unsafe for the same reason: a pad is a writable `faultpad_pad`, and each
-//! pad in the thread's chain is still mapped. `caller` is the stack pointer of the C function.
+//! `faultpad.h` requires that an armed pad stays in place. So every pad in the thread's chain is
+//! mapped, which is what lets these functions follow it.
 
 use core::ffi::{c_int, c_void};
-use core::ptr::{self, NonNull};
+use core::ptr;
 
-use faultpad::hal::{FaultPlatform, Pad, PadState, Pads};
-use faultpad::{GUARD, Platform};
+use faultpad::hal::{Pad, PadState, Pads, Threads};
+use faultpad::{GUARD, Platform, binding};
 
 use crate::fault::{CFault, report};
 
-/// `faultpad_pad`.
+/// `faultpad_pad`, and the pad of `faultpad_call`.
 #[repr(C)]
-pub struct CPad {
+pub struct MarkedPad {
     pad: Pad,
-    /// Equal to [`armed_mark`] from arming until disarming.
-    mark: usize,
+    /// Says who linked the pad. `FAULTPAD_ARM` keeps [`armed_mark`] here until the pad is disarmed.
+    pub mark: usize,
 }
 
-static_assertions::const_assert!(size_of::<CPad>() <= size_of::<[*mut c_void; 40]>());
-static_assertions::assert_eq_align!(CPad, *mut c_void);
+static_assertions::const_assert!(size_of::<MarkedPad>() <= size_of::<[*mut c_void; 40]>());
+static_assertions::assert_eq_align!(MarkedPad, *mut c_void);
 
-/// It covers the place of arming, so what an earlier pad left at this address does not match.
-unsafe fn armed_mark(pad: *const CPad) -> usize {
-    // SAFETY: see the module.
-    !(pad.addr() ^ unsafe { (*pad).pad.landing.pc() })
+impl MarkedPad {
+    /// # Safety
+    ///
+    /// `pad` is a mapped pad of any kind.
+    pub unsafe fn mark_of(pad: *const Self) -> usize {
+        // SAFETY: a pad of `catch` has no mark, but it lies in a stack frame, so some word follows
+        // it. The load is volatile because that word may be anything.
+        unsafe { (&raw const (*pad).mark).read_volatile() }
+    }
 }
 
-unsafe fn is_marked(pad: *const CPad) -> bool {
-    // SAFETY: see the module. A pad of `catch` has no mark, but it lies in a stack frame, so some
-    // word follows it. The load is volatile because that word may be anything.
-    unsafe { (&raw const (*pad).mark).read_volatile() == armed_mark(pad) }
+/// It covers the place of arming, so the mark that an earlier pad left at this address differs.
+fn armed_mark(pad: &Pad) -> usize {
+    !(ptr::from_ref(pad).addr() ^ pad.landing.pc())
+}
+
+/// # Safety
+///
+/// `pad` is a mapped pad of any kind.
+unsafe fn is_armed_by_c(pad: *const MarkedPad) -> bool {
+    // SAFETY: the pad is mapped, and these read only integers.
+    unsafe { MarkedPad::mark_of(pad) == armed_mark(&(*pad).pad) }
 }
 
 /// Makes a pad fit for `enter`, and gives the thread's pads unless the thread runs unguarded.
-pub unsafe extern "C" fn prepare(pad: *mut CPad, caller: usize) -> Option<NonNull<Pads>> {
-    let pads = GUARD.pads();
-    // SAFETY: see the module. The pads are this thread's.
+///
+/// # Safety
+///
+/// `pad` is writable, and `caller` is the stack pointer of the C function.
+pub unsafe extern "C" fn prepare(pad: *mut MarkedPad, caller: usize) -> Option<&'static Pads> {
+    // SAFETY: the pad is writable, and the pads are this thread's.
     unsafe {
+        let pads = binding::prepare(&GUARD, pad.cast());
         match pads {
             // Linking a pad twice would close the chain into a circle.
-            Some(pads) => unlink(pads.as_ref(), pad, caller),
+            Some(pads) => unlink(pads, pad, caller),
             None => pad.write_bytes(0, 1),
         }
+        pads
     }
-    pads
 }
 
 /// The body that `enter` runs, whose result is the first one of `FAULTPAD_ARM`.
+///
+/// # Safety
+///
+/// `pad` is the `faultpad_pad` that `enter` has just filled.
 pub unsafe extern "C-unwind" fn mark_armed(pad: *mut c_void) -> usize {
-    let pad = pad.cast::<CPad>();
-    // SAFETY: see the module.
-    unsafe { (*pad).mark = armed_mark(pad) };
+    let pad = pad.cast::<MarkedPad>();
+    // SAFETY: the pad is writable, and its landing has been filled.
+    unsafe { (*pad).mark = armed_mark(&(*pad).pad) };
     0
 }
 
-pub unsafe extern "C" fn disarm(pad: *mut CPad, caller: usize) {
+/// # Safety
+///
+/// `pad` is writable or null, and `caller` is the stack pointer of the C function.
+pub unsafe extern "C" fn disarm(pad: *mut MarkedPad, caller: usize) {
     if let Some(pads) = Platform::pads().filter(|_| !pad.is_null()) {
-        // SAFETY: see the module. The pads are this thread's.
+        // SAFETY: the pad is writable, and the pads are this thread's.
         unsafe {
             unlink(pads.as_ref(), pad, caller);
             (*pad).mark = 0;
@@ -67,39 +90,41 @@ pub unsafe extern "C" fn disarm(pad: *mut CPad, caller: usize) {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn faultpad_disarm_innermost() {
+extern "C" fn faultpad_disarm_innermost() {
     let Some(pads) = Platform::pads() else { return };
-    // SAFETY: see the module. The pads are this thread's.
+    // SAFETY: the pads are this thread's, and the head of their chain is mapped.
     unsafe {
-        let pad = pads.as_ref().innermost.get().cast::<CPad>();
-        if !pad.is_null() && is_marked(pad) {
-            pads.as_ref().innermost.set(outer(pads.as_ref(), &(*pad).pad));
+        let pads = pads.as_ref();
+        let pad = pads.innermost.get().cast::<MarkedPad>();
+        if !pad.is_null() && is_armed_by_c(pad) {
+            pads.innermost.set(pads.outer_of(&(*pad).pad));
             (*pad).mark = 0;
         }
     }
 }
 
+/// # Safety
+///
+/// `fault` is writable or null.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn faultpad_caught(pad: Option<&Pad>, fault: *mut CFault) -> c_int {
     let spent = pad.filter(|pad| pad.state() == PadState::Spent);
-    // SAFETY: only the handler spends a pad, having stored its fault. `fault` is writable or null.
+    // SAFETY: a spent pad holds its fault, and `fault` is writable or null.
     unsafe { report(spent.map(|pad| pad.fault.assume_init_ref()), fault) }
 }
 
-/// Where the chain goes on after a pad. Past an overrun that is the refuge, as for the handler.
-#[inline]
-fn outer(pads: &Pads, pad: &Pad) -> *mut Pad {
-    if pad.state() == PadState::Damaged { pads.refuge.get() } else { pad.outer }
-}
-
 /// Takes a pad out of the chain, if it is there.
+///
+/// # Safety
+///
+/// These are the calling thread's pads, and `pad` is writable.
 #[inline]
-unsafe fn unlink(pads: &Pads, pad: *mut CPad, caller: usize) {
+unsafe fn unlink(pads: &Pads, pad: *mut MarkedPad, caller: usize) {
     let innermost = pads.innermost.get();
-    // SAFETY: see the module.
+    // SAFETY: the pad is mapped, and the pads are this thread's.
     unsafe {
         if innermost == pad.cast() {
-            pads.innermost.set(outer(pads, &(*pad).pad));
+            pads.innermost.set(pads.outer_of(&(*pad).pad));
         } else if !innermost.is_null() {
             unlink_from_within(pads, pad, caller);
         }
@@ -107,20 +132,25 @@ unsafe fn unlink(pads: &Pads, pad: *mut CPad, caller: usize) {
 }
 
 /// Pads that were armed later stay, except those whose function has returned without disarming.
+///
+/// # Safety
+///
+/// As for [`unlink`].
 #[inline(never)]
-unsafe fn unlink_from_within(pads: &Pads, pad: *mut CPad, caller: usize) {
-    /// Past this depth the mark says whether to look on, which keeps deep recursion linear. It is
-    /// not asked first because a new pad is uninitialised, and memory checkers would object.
-    const SEARCHED_BLINDLY: usize = 16;
+unsafe fn unlink_from_within(pads: &Pads, pad: *mut MarkedPad, caller: usize) {
+    /// Past this depth the mark says whether to look further, which keeps deep recursion linear. It
+    /// is not read sooner because a new pad is uninitialised, and memory checkers would object.
+    const ALWAYS_SEARCHED: usize = 16;
 
     let mut live_inner: *mut Pad = ptr::null_mut();
     let (mut link, mut depth) = (pads.innermost.get(), 0);
-    // SAFETY: see the module. A link is followed only from a pad whose seal covers it.
+    // SAFETY: the pads of the chain are mapped. A link is followed only where a seal covers it.
     unsafe {
         while link != pad.cast() {
             let Some(inner) = link.as_ref() else { return };
-            let broken = inner.state() == PadState::Damaged;
-            if (broken || depth == SEARCHED_BLINDLY) && !is_marked(pad) {
+            // A pad that links to itself was armed where `longjmp` had left another.
+            let broken = inner.state() == PadState::Damaged || inner.outer == link;
+            if (broken || depth == ALWAYS_SEARCHED) && !is_armed_by_c(pad) {
                 return;
             } else if broken {
                 break;
@@ -129,10 +159,12 @@ unsafe fn unlink_from_within(pads: &Pads, pad: *mut CPad, caller: usize) {
             }
             (link, depth) = (inner.outer, depth + 1);
         }
-        let rest = outer(pads, &(*pad).pad);
+        let rest = pads.outer_of(&(*pad).pad);
         match live_inner.as_mut() {
             Some(inner) => inner.relink(rest),
             None => pads.innermost.set(rest),
         }
+        // A call that is still running has its own copy of the link, and will put this pad back.
+        (*pad).pad.disarm();
     }
 }

@@ -24,10 +24,10 @@ unsafe extern "C" fn faultpad_init_ps4(
     count: usize,
     lookup: Option<Lookup>,
 ) -> c_int {
-    if faultpad_available() == 1 {
-        return 1;
+    if faultpad_available() == 1 || !faultpad::GUARD.installation().replaced().is_empty() {
+        return faultpad_init();
     }
-    // SAFETY: the caller's promise, and the guard is not installed.
+    // SAFETY: each entry is a name and that function's address, and the guard is not installed.
     unsafe {
         faultpad_ps4::bind_lookup(lookup);
         for import in (0..count).map(|index| &*imports.add(index)) {
@@ -45,7 +45,16 @@ unsafe extern "C" fn faultpad_init_ps4(
 #[unsafe(no_mangle)]
 unsafe extern "C" fn faultpad_strays(latest: *mut CFault) -> usize {
     let strays = faultpad::strays();
-    // SAFETY: the caller's promise.
+    // SAFETY: `latest` is writable or null.
     unsafe { report(strays.latest.as_ref(), latest) };
     strays.count
+}
+
+/// # Safety
+///
+/// `fault` is writable or null.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn faultpad_stray(number: usize, fault: *mut CFault) -> c_int {
+    // SAFETY: `fault` is writable or null.
+    unsafe { report(faultpad::stray(number).as_ref(), fault) }
 }

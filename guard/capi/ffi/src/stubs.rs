@@ -1,6 +1,7 @@
-//! What Rust cannot say: arming a pad with the registers of our caller, and calling null.
+//! What Rust cannot say: arming a pad with the registers of our caller, and calling a C function that
+//! may be null or throw.
 //!
-//! Each stub leaves no frame, so `jump::enter` saves the C function itself. Its body returns 0 to
+//! The stub for arming leaves no frame, so `jump::enter` saves the C function itself. Its body returns 0 to
 //! that function at once, and a fault makes the same call return again.
 //!
 //! ```text
@@ -14,13 +15,14 @@ use core::ffi::{c_int, c_void};
 
 use faultpad::hal::jump::enter;
 
-use crate::pad::{CPad, disarm, mark_armed, prepare};
+use crate::call::on_unwind;
+use crate::pad::{MarkedPad, disarm, mark_armed, prepare};
 
 cfg_if::cfg_if! {
     if #[cfg(target_arch = "x86_64")] {
         #[unsafe(naked)]
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn faultpad_arm_caller(pad: *mut CPad) -> c_int {
+        unsafe extern "C" fn faultpad_arm_caller(pad: *mut MarkedPad) -> c_int {
             naked_asm!(
                 ".cfi_startproc",
                 "lea rsi, [rsp + 8]",
@@ -44,19 +46,33 @@ cfg_if::cfg_if! {
 
         #[unsafe(naked)]
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn faultpad_disarm(pad: *mut CPad) {
+        unsafe extern "C" fn faultpad_disarm(pad: *mut MarkedPad) {
             naked_asm!("lea rsi, [rsp + 8]", "jmp {}", sym disarm)
         }
 
-        /// Stands in for a null body, which faults in C and is undefined behaviour in Rust.
+        /// Calls the function in the first word of `body` with the second, and gives 0.
         #[unsafe(naked)]
-        pub unsafe extern "C-unwind" fn jump_to_null(_: *mut c_void) {
-            naked_asm!("xor eax, eax", "jmp rax")
+        pub unsafe extern "C-unwind" fn call_body(body: *mut c_void) -> usize {
+            naked_asm!(
+                ".cfi_startproc",
+                ".cfi_personality 0x1b, {on_unwind}", // a 32-bit relative address
+                "push rax",
+                ".cfi_adjust_cfa_offset 8",
+                "mov rax, [rdi]",
+                "mov rdi, [rdi + 8]",
+                "call rax",
+                "pop rax",
+                ".cfi_adjust_cfa_offset -8",
+                "xor eax, eax",
+                "ret",
+                ".cfi_endproc",
+                on_unwind = sym on_unwind,
+            )
         }
     } else {
         #[unsafe(naked)]
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn faultpad_arm_caller(pad: *mut CPad) -> c_int {
+        unsafe extern "C" fn faultpad_arm_caller(pad: *mut MarkedPad) -> c_int {
             naked_asm!(
                 ".cfi_startproc",
                 "mov x1, sp",
@@ -83,14 +99,33 @@ cfg_if::cfg_if! {
 
         #[unsafe(naked)]
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn faultpad_disarm(pad: *mut CPad) {
+        unsafe extern "C" fn faultpad_disarm(pad: *mut MarkedPad) {
             naked_asm!("mov x1, sp", "b {}", sym disarm)
         }
 
-        /// Stands in for a null body, which faults in C and is undefined behaviour in Rust.
+        /// Calls the function in the first word of `body` with the second, and gives 0.
         #[unsafe(naked)]
-        pub unsafe extern "C-unwind" fn jump_to_null(_: *mut c_void) {
-            naked_asm!("mov x16, 0", "br x16")
+        pub unsafe extern "C-unwind" fn call_body(body: *mut c_void) -> usize {
+            naked_asm!(
+                ".cfi_startproc",
+                ".cfi_personality 0x1b, {on_unwind}", // a 32-bit relative address
+                "hint 34", // `bti c`
+                "stp x29, x30, [sp, -16]!",
+                ".cfi_def_cfa_offset 16",
+                ".cfi_offset x29, -16",
+                ".cfi_offset x30, -8",
+                "mov x29, sp",
+                "ldp x1, x0, [x0]",
+                "blr x1",
+                "ldp x29, x30, [sp], 16",
+                ".cfi_def_cfa_offset 0",
+                ".cfi_restore x29",
+                ".cfi_restore x30",
+                "mov x0, 0",
+                "ret",
+                ".cfi_endproc",
+                on_unwind = sym on_unwind,
+            )
         }
     }
 }

@@ -14,7 +14,7 @@ use faultpad::hal::{ProbePlatform, WriteError};
 use faultpad::{Fault, Guard};
 
 use crate::abi::Abi;
-pub(crate) use services::{SavedMask, Services};
+pub(crate) use services::Services;
 
 /// A platform, with what the harness must know about it.
 ///

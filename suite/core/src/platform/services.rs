@@ -2,18 +2,13 @@
 
 use core::ffi::{c_int, c_void};
 use core::fmt::Display;
-use core::mem::MaybeUninit;
 use core::ptr::NonNull;
 use core::time::Duration;
 
 use faultpad::hal::{
-    Access, Location, PlatformError, ProbePlatform, Symbol, ThreadEntry, WriteError,
+    Access, Location, Mask, PlatformError, ProbePlatform, Symbol, ThreadEntry, WriteError,
 };
-use faultpad::{Fault, Guard, Signals};
-
-/// A thread's blocked signals, in the platform's own form.
-#[derive(Clone, Copy)]
-pub struct SavedMask(MaybeUninit<[u64; 16]>);
+use faultpad::{Escape, Fault, Guard, Signals, Stack};
 
 /// Declares the trait, and implements it with the methods of [`ProbePlatform`] of the same names.
 macro_rules! services {
@@ -72,32 +67,34 @@ services! {
             Guard::unguarded_calls(self)
         }
 
-        /// `catch_on_stack` where there is a stack's top, and else `catch`.
-        [unsafe fn] catch(&self, top: Option<NonNull<u8>>, body: &mut dyn FnMut()) -> Result<(), Fault> {
+        /// `catch_on` where there is a stack, and else `catch`.
+        [unsafe fn] catch(&self, stack: Option<Stack>, body: &mut dyn FnMut()) -> Result<(), Fault> {
             // SAFETY: these methods have this one's contract, and get the same arguments.
             unsafe {
-                match top {
-                    Some(top) => Guard::catch_on_stack(self, top, body),
+                match stack {
+                    Some(stack) => Guard::catch_on(self, stack, body),
                     None => Guard::catch(self, body),
                 }
             }
         }
 
-        /// The calling thread's blocked signals, unless the platform has no working mask.
-        [fn] save_mask(&self) -> Option<SavedMask> {
-            const {
-                assert!(size_of::<P::Mask>() <= size_of::<SavedMask>());
-                assert!(align_of::<P::Mask>() <= align_of::<SavedMask>());
-            }
-            let mut saved = SavedMask(MaybeUninit::uninit());
-            // SAFETY: the size and the alignment were asserted above.
-            unsafe { saved.0.as_mut_ptr().cast::<P::Mask>().write(P::mask(None)?) };
-            Some(saved)
+        [unsafe fn] escapable(&self, escape: &Escape, body: &mut dyn FnMut() -> bool) -> Option<bool> {
+            // SAFETY: both methods have one contract, and get the same arguments.
+            unsafe { Guard::escapable(self, escape, body) }
         }
 
-        [fn] restore_mask(&self, saved: &SavedMask) {
-            // SAFETY: only `save_mask` makes one, and a process has one platform.
-            P::mask(Some(unsafe { &*saved.0.as_ptr().cast::<P::Mask>() }));
+        [unsafe fn] escape(&self, escape: &Escape) -> ! {
+            // SAFETY: both methods have one contract, and get the same argument.
+            unsafe { Guard::escape(self, escape) }
+        }
+
+        /// The calling thread's blocked signals, unless the platform has no working mask.
+        [fn] save_mask(&self) -> Option<Mask> {
+            P::mask(None)
+        }
+
+        [fn] restore_mask(&self, saved: &Mask) {
+            P::mask(Some(saved));
         }
     }
 }

@@ -31,7 +31,7 @@ impl Run<'_> {
         }
         let now = Counters::now();
         let before = core::mem::replace(&mut self.counters, now);
-        for fault in (before.strays..now.strays).filter_map(|_| faultpad::strays().latest) {
+        for fault in (before.strays..now.strays).filter_map(faultpad::stray) {
             self.incident(None, IncidentKind::StrayFault, fault)?;
         }
         if now.unguarded_calls != before.unguarded_calls {

@@ -17,7 +17,7 @@ use faultpad::hal::PlatformError;
 use faultpad_report::Status;
 
 use crate::check::Case;
-use crate::platform::{SavedMask, services};
+use crate::platform::services;
 pub use deadline::{MOMENT, PATIENCE, wait_until};
 use lasting::Arena;
 pub use lasting::Opaque;
@@ -36,7 +36,7 @@ pub struct Executor {
     stack: &'static CheckStack,
     /// It is shared with workers only while a check runs.
     probe: NonNull<Probe>,
-    mask: Option<SavedMask>,
+    mask: Option<faultpad::hal::Mask>,
     finished: Finished,
 }
 

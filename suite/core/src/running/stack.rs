@@ -8,18 +8,17 @@
 //! memory. A panic handler finds its check from the stack pointer, since an eboot has no
 //! thread-local storage.
 
-use core::cell::{Cell, UnsafeCell};
-use core::ffi::c_void;
+use core::cell::Cell;
 use core::fmt::Display;
-use core::mem::{ManuallyDrop, MaybeUninit};
+use core::mem::ManuallyDrop;
 use core::ops::Range;
 use core::panic::PanicInfo;
 use core::ptr::{self, NonNull};
 use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 
-use faultpad::Fault;
-use faultpad::hal::{Access, Pad, Pads, PlatformError, jump};
+use faultpad::hal::{Access, PlatformError};
+use faultpad::{Escape, Fault, Stack};
 use faultpad_report::Status;
 
 use super::Probe;
@@ -54,7 +53,7 @@ pub struct CheckStack {
     /// The check that runs on the stack.
     probe: Cell<*const Probe>,
     /// Where [`abandon`] resumes.
-    escape: UnsafeCell<MaybeUninit<Pad>>,
+    escape: Escape,
     pub(super) job: Job,
 }
 
@@ -122,7 +121,7 @@ impl CheckStack {
                 bytes,
                 holders: AtomicUsize::new(holders),
                 probe: Cell::new(ptr::null()),
-                escape: UnsafeCell::new(MaybeUninit::uninit()),
+                escape: Escape::new(),
                 job: Job::new(),
             }));
             place.as_ref()
@@ -167,11 +166,13 @@ impl CheckStack {
     ) -> BodyEnd {
         self.probe.set(probe);
         let mut has_returned = false;
+        let stack = Stack { top: self.top.expose_provenance().get(), size: self.bytes };
         // SAFETY: the stack is fenced and unused, the closure runs on it and owns nothing, and its
         // flag is read only if there was no fault.
         let caught = unsafe {
-            services().catch(Some(self.top), &mut || {
-                has_returned = self.escapable(&mut || catch_panic(probe, body));
+            services().catch(Some(stack), &mut || {
+                let returned = services().escapable(&self.escape, &mut || catch_panic(probe, body));
+                has_returned = returned == Some(true);
             })
         };
         match caught {
@@ -186,21 +187,6 @@ impl CheckStack {
             }
         }
     }
-
-    /// Gives what `body` gives, or false if it calls [`abandon`]. This works with the guard absent.
-    ///
-    /// # Safety
-    ///
-    /// The calling thread is on the stack, and `body` may lose its frames.
-    unsafe fn escapable<F: FnMut() -> bool>(&self, body: &mut F) -> bool {
-        unsafe extern "C-unwind" fn call<F: FnMut() -> bool>(body: *mut c_void) -> usize {
-            // SAFETY: `escapable` passes its own `&mut F`.
-            unsafe { (*body.cast::<F>())() }.into()
-        }
-        let (body, unseen_by_the_guard) = (ptr::from_mut(body).cast(), Pads::new());
-        // SAFETY: the pad lasts for ever, and the chain that it joins ends with this frame.
-        unsafe { jump::enter(body, self.escape.get().cast(), &unseen_by_the_guard, call::<F>) != 0 }
-    }
 }
 
 /// Ends the running body with this verdict, and runs no destructor. It returns only on a thread that
@@ -208,10 +194,10 @@ impl CheckStack {
 pub fn abandon(status: Status, detail: impl Display) {
     if let Some(stack) = current() {
         // SAFETY: code on a check's stack runs inside `run`, which borrows the probe, and inside
-        // `escapable`, which filled the landing.
+        // `escapable`, with this stack's `Escape`.
         unsafe {
             stack.probe().as_ref().judge(status, None, detail);
-            jump::resume(&raw const (*stack.escape.get().cast::<Pad>()).landing, 0);
+            services().escape(&stack.escape);
         }
     }
 }
