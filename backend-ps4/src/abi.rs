@@ -3,8 +3,6 @@
 //! They are FreeBSD 9's, and agree with shadPS4's libkernel wherever it defines them. OpenOrbis's
 //! headers are no guide, since several hold Linux's values.
 
-#![cfg_attr(not(faultpad_eboot), allow(dead_code))] // only an eboot opens files
-
 use core::ffi::c_int;
 
 pub const PAGE_SIZE: usize = 0x4000;

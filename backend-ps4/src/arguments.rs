@@ -47,10 +47,20 @@ fn unquoted(word: &str) -> &str {
     inside('"').or_else(|| inside('\'')).unwrap_or(word)
 }
 
-/// A console passes the program's path first. shadPS4 does so only if it has no arguments to pass.
-pub fn is_program_path(first_argument: &str) -> bool {
-    first_argument.starts_with('/')
-        || [".bin", ".elf", ".self"].iter().any(|ending| first_argument.ends_with(ending))
+/// Whether the first of `count` arguments names the program. A console passes its path, and Kyty
+/// passes only `KytyEmu`. shadPS4 0.18 passes the path only if it has no arguments to pass, so the
+/// first one can also be an option or a filter.
+pub fn names_the_program(first: &str, count: usize) -> bool {
+    let is_path =
+        first.starts_with('/') || [".bin", ".elf", ".self"].iter().any(|end| first.ends_with(end));
+    let is_capitalised_word = first.starts_with(|letter: char| letter.is_ascii_uppercase())
+        && first.bytes().all(|letter| letter.is_ascii_alphanumeric());
+    is_path || (count == 1 && is_capitalised_word)
+}
+
+/// Whether a supervisor wrote these words.
+pub fn are_from_a_supervisor<'a>(mut words: impl Iterator<Item = &'a str>) -> bool {
+    words.any(|word| word.starts_with("--launch="))
 }
 
 #[cfg(test)]
@@ -102,8 +112,13 @@ mod tests {
     }
 
     #[test]
-    fn only_a_path_is_taken_for_the_program() {
-        assert!(is_program_path("/app0/eboot.bin") && is_program_path("eboot.bin"));
-        assert!(!is_program_path("--self-test") && !is_program_path("020-memory/map"));
+    fn only_a_path_or_a_lone_name_is_taken_for_the_program() {
+        for (first, count) in [("/app0/eboot.bin", 3), ("eboot.bin", 2), ("KytyEmu", 1)] {
+            assert!(names_the_program(first, count), "{first}");
+        }
+        let filters = [("020-memory/map", 1), ("strlen", 1), ("Parse/empty", 1), ("Parse", 2)];
+        for (first, count) in filters.into_iter().chain([("--self-test", 1)]) {
+            assert!(!names_the_program(first, count), "{first}");
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 /// Makes the program an eboot that runs `main`, a function from its option words to a status.
 ///
-/// The words are those of `/app0/faultpad.args` and then the arguments, as an iterator that can be
+/// The words are those of `/app0/faultpad.args`, `/data/faultpad.args` and the arguments, as an iterator that can be
 /// cloned. A status below 2 leaves the system's quiet way, and any other through `_exit`.
 ///
 /// A panic goes to `on_panic`, if one is given. If that returns, the program prints the message and

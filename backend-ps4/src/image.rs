@@ -2,6 +2,8 @@
 
 #![allow(unsafe_code)]
 
+use faultpad_hal::Symbol;
+
 #[cfg(faultpad_eboot)]
 mod linked {
     use core::ops::Range;
@@ -27,18 +29,20 @@ mod linked {
     }
 
     unsafe extern "C" {
-        // The linker defines the first two, and the packer the third.
+        // The linker defines the first two, and the packer the rest.
         static __ehdr_start: u8;
         static _end: u8;
+        static __ps4_image_start: u8;
+        static __ps4_build_id: u64;
         static __ps4_process_parameters: [u32; 5];
     }
 
     pub fn addresses() -> Range<usize> {
-        (&raw const __ehdr_start).addr()..(&raw const _end).addr()
+        (&raw const __ps4_image_start).addr()..(&raw const _end).addr()
     }
 
-    /// The address that the ELF file gives its first byte.
-    pub fn base() -> usize {
+    /// What to take from an address to get the one that the ELF file gives it.
+    pub fn load_bias() -> usize {
         let start = &raw const __ehdr_start;
         // SAFETY: a linker defines `__ehdr_start` only if the first segment holds the file header
         // and the program headers, and the packer copies that segment whole.
@@ -47,7 +51,13 @@ mod linked {
             let first = start.add(file.program_headers).cast();
             slice::from_raw_parts(first, file.program_header_count.into())
         };
-        headers.iter().find(|header| header.kind == PT_LOAD).map_or(0, |first| first.address)
+        let first = headers.iter().find(|header| header.kind == PT_LOAD);
+        start.addr().wrapping_sub(first.map_or(0, |first| first.address))
+    }
+
+    pub fn build_id() -> Option<u64> {
+        // SAFETY: the packer stores these eight aligned bytes in front of the code.
+        Some(unsafe { __ps4_build_id })
     }
 
     pub fn sdk_version() -> Option<u32> {
@@ -62,8 +72,12 @@ mod linked {
         0..0
     }
 
-    pub fn base() -> usize {
+    pub fn load_bias() -> usize {
         0
+    }
+
+    pub fn build_id() -> Option<u64> {
+        None
     }
 
     pub fn sdk_version() -> Option<u32> {
@@ -78,7 +92,18 @@ pub fn contains(address: usize) -> bool {
 
 /// The address as the ELF file numbers it, if it lies in the eboot.
 pub fn file_address(address: usize) -> Option<usize> {
-    contains(address).then(|| address - linked::addresses().start + linked::base())
+    contains(address).then(|| address.wrapping_sub(linked::load_bias()))
+}
+
+/// A number that changes whenever the eboot's code or data do. Outside an eboot there is none.
+pub fn build_id() -> Option<u64> {
+    linked::build_id()
+}
+
+/// The address that the loader bound to an import. Kyty leaves the eboot's own load address in the
+/// slot of a function that it lacks, and no function of the platform lies in the eboot.
+pub fn bound(import: &Symbol) -> Option<usize> {
+    import.bound().filter(|&address| !contains(address))
 }
 
 /// The SDK version that the eboot declares, by which a console's libraries choose their behaviour.

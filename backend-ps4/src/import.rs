@@ -82,7 +82,9 @@ impl Import {
     }
 
     fn bound_address(&self) -> Option<usize> {
-        Some(self.given.load(Acquire)).filter(|&given| is_callable(given)).or(self.symbol.bound())
+        Some(self.given.load(Acquire))
+            .filter(|&given| is_callable(given))
+            .or(crate::image::bound(&self.symbol))
     }
 
     /// The name and the outcome of the search, such as `sigaction=import`, if there was one.

@@ -24,11 +24,13 @@ mod builtins;
 #[doc(hidden)]
 pub mod eboot;
 mod entry;
+pub mod files;
 mod image;
 mod import;
 mod libkernel;
 mod mask;
 mod memory;
+mod notification;
 mod output;
 mod platform;
 mod probe;
@@ -41,9 +43,10 @@ mod trap;
 
 #[doc(hidden)]
 pub use faultpad_hal as hal;
-pub use image::sdk_version;
+pub use image::{build_id, sdk_version};
 pub use import::{Lookup, bind_lookup};
 pub use libkernel::bind;
+pub use notification::notify;
 pub use trap::Trap;
 
 /// The PS4, and emulators of it.

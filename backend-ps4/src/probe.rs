@@ -79,7 +79,7 @@ unsafe impl ProbePlatform for Ps4 {
         let (mut attributes, mut thread): (Opaque, Opaque) = (ptr::null_mut(), ptr::null_mut());
         let attributes = &raw mut attributes;
         // SAFETY: the attributes are used between their initialisation and their destruction, the
-        // handle only once it is set, and the caller vouches for the entry.
+        // handle only once it is set, and the trait's contract lets `entry` run on any thread.
         unsafe {
             check(ATTR_INIT.get().map(|init| init(attributes)), "scePthreadAttrInit failed")?;
             // A thread with the default sizes is better than none.
@@ -110,12 +110,12 @@ unsafe impl ProbePlatform for Ps4 {
         length: usize,
         access: Access,
     ) -> Result<(), PlatformError> {
-        // SAFETY: the caller's promise.
+        // SAFETY: `Self::map` is `memory::map`, so the pages came from there.
         unsafe { memory::protect(start, length, access) }
     }
 
     unsafe fn unmap(start: NonNull<u8>, length: usize) {
-        // SAFETY: the caller's promise.
+        // SAFETY: `Self::map` is `memory::map`, so the mapping came from there.
         unsafe { memory::unmap(start, length) }
     }
 
@@ -123,11 +123,10 @@ unsafe impl ProbePlatform for Ps4 {
         if symbol.binding() == Binding::Linked {
             return symbol.bound();
         }
-        let foreign = |&address: &usize| image::file_address(address).is_none();
         // A lookup goes by name alone, so for libScePosix it would find libkernel's export.
         let look_up =
             || (symbol.library() != "libScePosix").then(|| import::look_up(symbol.c_name()));
-        symbol.bound().filter(foreign).or_else(|| look_up()?.filter(foreign))
+        image::bound(symbol).or_else(|| look_up()?.filter(|&address| !image::contains(address)))
     }
 
     fn locate(address: usize) -> Option<Location> {
@@ -135,7 +134,7 @@ unsafe impl ProbePlatform for Ps4 {
     }
 
     fn catches_stack_overflow() -> bool {
-        SIGALTSTACK.found().is_some()
+        SIGALTSTACK.found().is_some() && memory::can_protect()
     }
 
     fn errno() -> Option<NonNull<c_int>> {

@@ -47,6 +47,12 @@ impl App {
         self.folder.path().join(name)
     }
 
+    /// The text of a file in the folder.
+    #[track_caller]
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).expect(name)
+    }
+
     /// Runs the eboot under a profile, with these arguments.
     pub fn run(&self, profile: &str, words: &[&str]) -> Run {
         self.run_with(&["--profile", profile], words)
@@ -61,11 +67,13 @@ impl App {
             .args(words)
             .output()
             .unwrap();
-        let text = str::from_utf8(&output.stdout).unwrap().lines().map(guest_line).collect();
+        let without_kytys_colours =
+            str::from_utf8(&output.stdout).unwrap().replace("\x1b[95m", "").replace("\x1b[0m", "");
+        let text = without_kytys_colours.lines().map(guest_line).collect();
         // The test runner shows this only after a failure.
-        let errors = String::from_utf8_lossy(&output.stderr);
+        let errors = String::from_utf8_lossy(&output.stderr).into_owned();
         eprintln!("{loader_options:?} {words:?}: {}\n{text}{errors}", output.status);
-        Run { text, status: output.status, calls: fs::read_to_string(self.path("calls")).unwrap() }
+        Run { text, status: output.status, errors, calls: self.read("calls") }
     }
 }
 
@@ -118,6 +126,7 @@ pub struct Run {
     pub text: String,
     /// How the loader ended.
     pub status: ExitStatus,
+    errors: String,
     calls: String,
 }
 
@@ -125,6 +134,11 @@ impl Run {
     /// The fields of each record of this kind.
     pub fn records(&self, kind: &str) -> Vec<Vec<&str>> {
         records(&self.text, kind)
+    }
+
+    /// What the eboot showed on the screen.
+    pub fn notifications(&self) -> Vec<&str> {
+        self.errors.lines().filter_map(|line| line.strip_prefix("notification: ")).collect()
     }
 
     /// The fields of the only record of this kind.

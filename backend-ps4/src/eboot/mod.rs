@@ -4,7 +4,7 @@
 
 mod options;
 
-use core::ffi::{CStr, c_char, c_int};
+use core::ffi::{c_char, c_int};
 use core::fmt::{self, Write};
 use core::mem::transmute;
 use core::ptr;
@@ -13,15 +13,13 @@ use core::time::Duration;
 
 use faultpad_hal::{ProbePlatform, Symbol, WriteError};
 
-use crate::abi;
 use crate::libkernel::{THREAD_SELF, functions};
-use crate::{Ps4, action, output, thread};
+use crate::{Ps4, action, image, notify, output, thread};
 pub use options::{Arguments, Words};
 
 crate::builtins!();
 
 functions! {
-    OPEN = "sceKernelOpen": unsafe extern "C" fn(*const c_char, c_int, c_int) -> c_int;
     EXIT = "_exit": extern "C" fn(c_int);
 }
 
@@ -60,26 +58,14 @@ pub unsafe extern "C" fn enter() -> ! {
 /// `arguments` is what the loader passed, and this is called once.
 pub unsafe fn run(arguments: *const Arguments, main: impl FnOnce(Words) -> u8) -> ! {
     thread::MAIN_THREAD.store(THREAD_SELF.get().map_or(0, |thread_self| thread_self()), Relaxed);
-    if let Ok(file) =
-        open(c"/data/faultpad-report.txt", abi::O_WRONLY | abi::O_CREAT | abi::O_TRUNC)
-    {
-        output::COPY.store(file, Relaxed);
-    }
-    // SAFETY: the caller's promise.
+    // SAFETY: `_start` handed on the pointer that the loader gave it.
     match unsafe { Words::read(arguments) } {
         Ok(words) => exit(main(words)),
         Err(error) => fail(format_args!("{error}")),
     }
 }
 
-/// The error is libkernel's status. A stub's zero is no descriptor: that is standard input.
-fn open(path: &CStr, flags: c_int) -> Result<c_int, c_int> {
-    // SAFETY: the path is a C string.
-    let status = OPEN.get().map_or(0, |open| unsafe { open(path.as_ptr(), flags, 0o666) });
-    if status > 0 { Ok(status) } else { Err(status) }
-}
-
-/// Prints one line, and ends the process as one that could not run.
+/// Shows and prints one line, and ends the process as one that could not run.
 pub fn fail(message: fmt::Arguments<'_>) -> ! {
     struct Output;
     impl Write for Output {
@@ -95,6 +81,7 @@ pub fn fail(message: fmt::Arguments<'_>) -> ! {
             Ok(())
         }
     }
+    notify(format_args!("faultpad: {message}"));
     _ = writeln!(Output, "faultpad: {message}");
     exit(CANNOT_RUN)
 }
@@ -105,7 +92,7 @@ pub fn fail(message: fmt::Arguments<'_>) -> ! {
 fn exit(status: u8) -> ! {
     // `_exit` raises a signal, which is no fault of any check.
     action::release_all();
-    if let Some(address) = LOAD_EXEC.bound().filter(|_| status < CANNOT_RUN) {
+    if let Some(address) = image::bound(&LOAD_EXEC).filter(|_| status < CANNOT_RUN) {
         type LoadExec = unsafe extern "C" fn(*const c_char, *const *const c_char) -> c_int;
         // SAFETY: that is the function's signature, and it takes null for no arguments.
         if unsafe { transmute::<usize, LoadExec>(address)(c"exit".as_ptr(), ptr::null()) } == 0 {

@@ -1,24 +1,19 @@
-//! The program's option words: those of `/app0/faultpad.args`, then its arguments.
+//! The program's option words: those of its two options files, then its arguments.
 
 use core::ffi::{CStr, c_char, c_int};
 use core::{fmt, slice};
 
 use faultpad_hal::PlatformError;
 
-use super::open;
-use crate::abi::{self, PAGE_SIZE};
 use crate::arguments::{self, EXPANSION};
-use crate::libkernel::{functions, status_of};
-use crate::memory;
+use crate::files::{self, Buffer, ReadError};
 
-functions! {
-    READ = "sceKernelRead": unsafe extern "C" fn(c_int, *mut u8, usize) -> isize;
-    CLOSE = "sceKernelClose": unsafe extern "C" fn(c_int) -> c_int;
-}
-
+/// The file beside the eboot. An installed title cannot change it.
+const APPLICATION_FILE: &CStr = c"/app0/faultpad.args";
+/// The file that the owner of a console can change.
+const DATA_FILE: &CStr = c"/data/faultpad.args";
 /// Room for some 100,000 check ids.
 const LARGEST_FILE: usize = 4 << 20;
-const NO_SUCH_FILE: c_int = status_of(abi::ENOENT);
 
 /// What `rdi` points at on entry.
 #[repr(C)]
@@ -30,7 +25,7 @@ pub struct Arguments {
 /// The option words.
 #[derive(Clone, Copy)]
 pub struct Words {
-    file: &'static str,
+    files: [&'static str; 2],
     arguments: &'static [*const c_char],
 }
 
@@ -45,20 +40,27 @@ impl Words {
             slice::from_raw_parts(first, header.count.try_into().unwrap_or(0))
         });
         if let [first, rest @ ..] = values
-            && text(*first).is_some_and(arguments::is_program_path)
+            && text(*first).is_some_and(|first| arguments::names_the_program(first, values.len()))
         {
             values = rest;
         }
-        match values.iter().position(|&value| text(value).is_none()) {
-            Some(index) => Err(Error::NotText(index + 1)),
-            None => Ok(Self { file: read_file().map_err(Error::File)?, arguments: values }),
+        if let Some(index) = values.iter().position(|&value| text(value).is_none()) {
+            return Err(Error::NotText(index + 1));
         }
+        let read = |path| read_file(path).map_err(|error| Error::File(path, error));
+        let mut words = Self { files: [read(APPLICATION_FILE)?, ""], arguments: values };
+        // A file left in an emulator's `/data` must not change what a supervisor asked for.
+        if !arguments::are_from_a_supervisor(words.iter()) {
+            words.files[1] = read(DATA_FILE)?;
+        }
+        Ok(words)
     }
 
     /// The words, in order.
     pub fn iter(&self) -> impl Iterator<Item = &'static str> + Clone + use<> {
         let arguments = self.arguments.iter().filter_map(|&value| text(value));
-        arguments::words(self.file).chain(arguments.filter(|word| !word.is_empty()))
+        let in_files = self.files.into_iter().flat_map(arguments::words);
+        in_files.chain(arguments.filter(|word| !word.is_empty()))
     }
 }
 
@@ -67,52 +69,32 @@ fn text(argument: *const c_char) -> Option<&'static str> {
     if argument.is_null() { Some("") } else { unsafe { CStr::from_ptr(argument) }.to_str().ok() }
 }
 
-fn read_file() -> Result<&'static str, PlatformError> {
-    let file = match open(c"/app0/faultpad.args", abi::O_RDONLY) {
-        Ok(file) => file,
-        Err(0 | NO_SUCH_FILE) => return Ok(""),
-        Err(code) => return Err(PlatformError::with_code("sceKernelOpen failed", code)),
+fn read_file(path: &CStr) -> Result<&'static str, PlatformError> {
+    let bytes = match files::read(path, LARGEST_FILE) {
+        Ok(Some(bytes)) => bytes,
+        Ok(None) => return Ok(""),
+        Err(ReadError::TooLong) => return Err(PlatformError::new("it is larger than 4 MiB")),
+        Err(ReadError::Failed(error)) => return Err(error),
     };
-    // One byte more shows a file that is too long.
-    let (bytes, mut length) = (allocate(LARGEST_FILE + 1)?, 0);
-    loop {
-        let free = &mut bytes[length..];
-        // SAFETY: the pointer and the length describe the free part of the buffer.
-        let status = READ.get().map(|read| unsafe { read(file, free.as_mut_ptr(), free.len()) });
-        match status.ok_or(PlatformError::new("sceKernelRead is missing"))? as c_int {
-            0 => break,
-            count @ 1.. => length += count as usize,
-            code => return Err(PlatformError::with_code("sceKernelRead failed", code)),
-        }
-        if length > LARGEST_FILE {
-            return Err(PlatformError::new("it is larger than 4 MiB"));
-        }
-    }
-    // SAFETY: the descriptor is ours, and is not used again.
-    CLOSE.get().inspect(|close| _ = unsafe { close(file) });
-    let text = arguments::decode(&bytes[..length], allocate(length * EXPANSION + 1)?);
+    let text = arguments::decode(&bytes, Buffer::zeroed(bytes.len() * EXPANSION)?.leak());
     if text.contains('\0') {
         return Err(PlatformError::new("it is neither UTF-8 nor UTF-16 with a byte-order mark"));
     }
     Ok(text)
 }
 
-fn allocate(length: usize) -> Result<&'static mut [u8], PlatformError> {
-    let start = memory::map(length.next_multiple_of(PAGE_SIZE))?;
-    // SAFETY: the mapping is zeroed, ours alone, and never given back.
-    Ok(unsafe { slice::from_raw_parts_mut(start.as_ptr(), length) })
-}
-
 pub enum Error {
     NotText(usize),
-    File(PlatformError),
+    File(&'static CStr, PlatformError),
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NotText(number) => write!(out, "argument {number} is not UTF-8"),
-            Self::File(error) => write!(out, "cannot read /app0/faultpad.args: {error}"),
+            Self::File(path, error) => {
+                write!(out, "cannot read {}: {error}", path.to_bytes().escape_ascii())
+            }
         }
     }
 }

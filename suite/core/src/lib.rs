@@ -24,6 +24,8 @@ extern crate std;
 
 pub mod abi;
 mod check;
+#[cfg(feature = "ps4")]
+mod eboot;
 mod expect;
 mod function;
 mod mapping;

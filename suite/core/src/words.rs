@@ -7,20 +7,28 @@ use faultpad::hal::WriteError;
 use faultpad_report::resume::{Assignment, KnownResult, Message};
 use faultpad_report::{Sink, SinkError, Writer};
 
+#[cfg(feature = "ps4")]
+use crate::eboot;
 use crate::plan::{Extras, Plan, PlanError};
 use crate::platform::{port, services};
 use crate::run::{Launch, RunError};
 use crate::{Suite, scratch, settings, text};
 
+/// The word that keeps an eboot from continuing an unfinished report.
+pub(crate) const FRESH: &str = "--fresh";
+
 /// Runs a suite in this process, and gives the exit status of `faultpad run`.
 ///
-/// The words are filters and `--self-test[=N]`, `--sweep`, `--timeout=SECONDS`, `--no-guard` and
-/// `--list`. A supervisor adds words of its own. Records, and any error as a line of text, go to
-/// the platform's report stream.
+/// The words are filters and `--self-test[=N]`, `--sweep`, `--timeout=SECONDS`, `--no-guard`,
+/// `--fresh` and `--list`. A supervisor adds words of its own. Records, and any error as a line of
+/// text, go to the platform's report stream. An eboot with no supervisor also keeps its report in a
+/// file, and continues an unfinished one.
 pub fn run_words<'a>(suite: &'static Suite, words: impl Iterator<Item = &'a str> + Clone) -> u8 {
     run(suite, words).unwrap_or_else(|error| {
+        #[cfg(feature = "ps4")]
+        faultpad_ps4::notify(format_args!("faultpad: {error}"));
         // If this fails too, nowhere is left to say so.
-        let _ = print(format_args!("faultpad: {error}"));
+        let _ = print(format_args!("faultpad: {error}"), &mut ReportStream);
         2
     })
 }
@@ -29,10 +37,17 @@ fn run<'a>(
     suite: &'static Suite,
     words: impl Iterator<Item = &'a str> + Clone,
 ) -> Result<u8, Error<'a>> {
-    let Request { plan, launch, list } = Request::parse(suite, words)?;
+    let Request { plan, launch, list } = Request::parse(suite, words.clone())?;
     let Assignment { name, leftovers, .. } = launch.assignment;
+    let keeps_own_files = name.is_empty() && cfg!(faultpad_eboot);
     if list {
-        plan.list(|check| print(check)).map_err(|_| Error::List)?;
+        let print_to = |sink: &mut dyn Sink| plan.list(|check| print(check, sink));
+        let printed = match keeps_own_files {
+            #[cfg(feature = "ps4")]
+            true => print_to(&mut eboot::list_output()),
+            _ => print_to(&mut ReportStream),
+        };
+        printed.map_err(|_| Error::List)?;
         if !name.is_empty() {
             let mut writer = Writer::new(ReportStream);
             writer
@@ -45,7 +60,12 @@ fn run<'a>(
     scratch::place_own(name);
     // Before the end of the report, after which the supervisor waits only a moment.
     leftovers.split_terminator(',').for_each(scratch::remove_leftover);
-    let summary = plan.run(launch, &mut ReportStream).map_err(Error::Run)?;
+    let summary = match keeps_own_files {
+        #[cfg(feature = "ps4")]
+        true => eboot::run(&plan, launch, words),
+        _ => plan.run(launch, &mut ReportStream),
+    };
+    let summary = summary.map_err(Error::Run)?;
     scratch::remove_own();
     Ok(summary.verdict.exit_status())
 }
@@ -88,6 +108,7 @@ impl<'a> Request<'a> {
                 ("--sweep", None) => extras.sweep = true,
                 ("--no-guard", None) => launch.no_guard = true,
                 ("--list", None) => list = true,
+                (FRESH, None) => {}
                 _ if KnownResult::parse(word).is_some()
                     || launch.assignment.take(word) == Ok(true) => {}
                 _ => return Err(Error::UnknownOption(word)),
@@ -125,7 +146,7 @@ impl fmt::Display for Error<'_> {
         match self {
             Self::UnknownOption(word) => write!(
                 out,
-                "unknown option {word:?}; the options are --self-test[=N], --sweep, --timeout=SECONDS, --no-guard and --list"
+                "unknown option {word:?}; the options are --self-test[=N], --sweep, --timeout=SECONDS, --no-guard, --fresh and --list"
             ),
             Self::NotACount(word) => {
                 write!(out, "--self-test takes a number of faults, not {word:?}")
@@ -145,10 +166,10 @@ impl fmt::Display for Error<'_> {
 }
 
 /// One write for a line, since an emulator logs each write on its own.
-fn print(line: impl fmt::Display) -> fmt::Result {
+fn print(line: impl fmt::Display, sink: &mut dyn Sink) -> fmt::Result {
     let mut whole = heapless::String::<520>::new();
     writeln!(whole, "{}", text::detail(line))?;
-    ReportStream.write_all(whole.as_bytes()).map_err(|_| fmt::Error)
+    sink.write_all(whole.as_bytes()).map_err(|_| fmt::Error)
 }
 
 /// The platform's report stream.
@@ -156,9 +177,13 @@ pub struct ReportStream;
 
 impl Sink for ReportStream {
     fn write(&mut self, bytes: &[u8]) -> Result<usize, SinkError> {
-        services().write(bytes).map_err(|error| match error {
-            WriteError::Interrupted => SinkError::Interrupted,
-            WriteError::Failed(errno) => SinkError::Os(errno),
-        })
+        services().write(bytes).map_err(sink_error)
+    }
+}
+
+pub(crate) fn sink_error(error: WriteError) -> SinkError {
+    match error {
+        WriteError::Interrupted => SinkError::Interrupted,
+        WriteError::Failed(errno) => SinkError::Os(errno),
     }
 }

@@ -33,15 +33,20 @@ fn the_code_suits_a_jaguar_and_leaves_the_kernel_and_tls_alone() {
 
 #[test]
 fn it_imports_only_from_libraries_that_every_console_has() {
+    const LIBRARIES: &str = "libkernel libSceLibcInternal libSceSystemService libScePosix \
+        libSceSysmodule libSceRtc libSceNet libSceHttp libSceFiber libScePngDec libScePngEnc \
+        libSceRandom libSceZlib";
+    const PACKERS_OWN: [&str; 3] =
+        ["__ps4_image_start", "__ps4_build_id", "__ps4_process_parameters"];
     let program = linked_program();
     let program = object::File::parse(&*program).unwrap();
     let imports = program.dynamic_symbols().filter(|symbol| symbol.is_undefined());
     let names: Vec<_> = imports.map(|symbol| symbol.name().unwrap()).collect();
     assert!(names.contains(&"__ps4_import.libkernel.sigaction"));
-    for name in names.into_iter().filter(|&name| name != "__ps4_process_parameters") {
+    for name in names.into_iter().filter(|&name| !PACKERS_OWN.contains(&name)) {
         let library = name.strip_prefix("__ps4_import.").and_then(|name| name.split('.').next());
-        let expected = ["libkernel", "libSceLibcInternal", "libSceSystemService", "libScePosix"];
-        assert!(library.is_some_and(|library| expected.contains(&library)), "{name}");
+        let is_expected = |library| LIBRARIES.split(' ').any(|expected| expected == library);
+        assert!(library.is_some_and(is_expected), "{name}");
         assert!(!name.contains("SyncOnAddress"), "{name} may only be looked up");
     }
 }

@@ -1,8 +1,9 @@
-//! Where the eboot takes its options from, and where its output goes.
+//! Where the eboot takes its options from.
 
 use std::fs;
 
 use faultpad_tests::eboot::{App, DELIVERIES, Run};
+use faultpad_tests::{faultpad, loader, printed, records};
 
 const SELF_TEST: &str = "000-boot/fault-guard-self-test";
 
@@ -72,18 +73,20 @@ fn what_cannot_run_is_one_clear_line() {
 }
 
 #[test]
-fn the_file_in_data_holds_what_was_printed_even_after_a_death() {
+fn the_file_in_data_adds_to_the_applications_but_not_to_a_supervisors() {
     let app = App::suite();
-    for words in [&["--self-test"][..], &["--self-test", "--no-guard"]] {
-        let run = app.run("console", words);
-        assert_eq!(run.records("meta").len(), 1);
-        assert_eq!(fs::read_to_string(app.path("data/faultpad-report.txt")).unwrap(), run.text);
-    }
-}
+    fs::write(app.path("faultpad.args"), "--self-test=9 self-test").unwrap();
+    fs::write(app.path("data/faultpad.args"), "--self-test=2").unwrap();
+    assert_eq!(app.run("console", &[]).ids("crash").len(), 3);
+    assert_eq!(app.run("console", &["--self-test=1"]).ids("crash").len(), 2);
 
-#[test]
-fn the_run_does_not_need_that_file() {
-    let app = App::suite();
-    fs::create_dir(app.path("data/faultpad-report.txt")).unwrap();
-    app.run("console", &["000-boot/"]).assert_complete();
+    fs::write(app.path("data/faultpad.args"), "--mistyped 050-time").unwrap();
+    assert_refused(&app.run("console", &[]), "--mistyped");
+    for mode in [&[][..], &["--in-process"]] {
+        let mut command = faultpad();
+        command.args(["run", "--self-test=1", "self-test", "--eboot"]).arg(app.path("eboot.bin"));
+        command.args(mode).arg("--").arg(loader()).args(["--profile", "console", "--data"]);
+        let report = printed(command.arg(app.path("data")), 0);
+        assert_eq!(records(&report, "res").len(), 2);
+    }
 }

@@ -11,8 +11,8 @@ use crate::{CONSOLE, HOST, verdicts};
 #[track_caller]
 pub fn assert_no_scratch_folder(parent: &Path) {
     let names = parent.read_dir().unwrap().map(|entry| entry.unwrap().file_name());
-    // An eboot keeps a copy of its report there.
-    let left: Vec<_> = names.filter(|name| name != "faultpad-report.txt").collect();
+    // An eboot keeps its reports there.
+    let left: Vec<_> = names.filter(|name| !name.to_string_lossy().ends_with(".txt")).collect();
     assert!(left.is_empty(), "{left:?}");
 }
 

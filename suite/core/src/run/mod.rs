@@ -12,7 +12,7 @@ use faultpad::Signals;
 use faultpad::hal::PlatformError;
 use faultpad_report::gate::{Score, Verdict};
 use faultpad_report::resume::{Assignment, Journal, Message, Padding};
-use faultpad_report::{Sink, WriteError, Writer};
+use faultpad_report::{Sink, Tally, WriteError, Writer};
 
 use crate::plan::{Flag, Plan};
 use crate::platform::{port, services};
@@ -28,6 +28,8 @@ pub struct Launch<'a> {
     pub assignment: Assignment<'a>,
     /// The unfinished report that it continues, from [`Plan::journal`].
     pub journal: Option<Journal<'a>>,
+    /// What a new report's `journal` record holds, if a later process may continue the report.
+    pub journal_key: Option<u64>,
 }
 
 /// What a process came to.
@@ -35,6 +37,8 @@ pub struct Launch<'a> {
 pub struct Summary {
     /// The verdict on its checks. It is `Unfinished` or `Failed` if it left the rest to another.
     pub verdict: Verdict,
+    /// The results in its report.
+    pub tally: Tally,
     /// It got to the end of its checks.
     pub has_reached_end: bool,
     /// Nothing has faulted or been left running, so no lock is held for ever.
@@ -116,7 +120,7 @@ impl Plan {
         };
         let first = match launch.journal {
             Some(journal) => run.take_over(journal, launch.no_guard)?,
-            None => run.write_header(launch.no_guard).map(|()| 0)?,
+            None => run.write_header(launch.no_guard, launch.journal_key).map(|()| 0)?,
         };
         self.resolve();
         let total = self.check_count();
@@ -133,6 +137,7 @@ impl Plan {
         let verdict = run.score.verdict();
         Ok(Summary {
             verdict,
+            tally: run.score.tally(),
             has_reached_end: flow.is_continue(),
             is_process_trusted: run.is_trusted,
         })
@@ -153,7 +158,7 @@ fn install_guard(no_guard: bool) {
 
 impl Run<'_> {
     /// Installs the guard once the first records are out, in case that ends the process.
-    fn write_header(&mut self, no_guard: bool) -> Result<(), WriteError> {
+    fn write_header(&mut self, no_guard: bool, journal_key: Option<u64>) -> Result<(), WriteError> {
         let (labels, (sections, checks)) = (port().labels, self.plan.counts);
         self.writer.meta(sections, checks)?;
         self.tell(Message::Accepted)?;
@@ -167,6 +172,9 @@ impl Run<'_> {
         });
         written?;
         self.writer.filter(self.plan.filters.split_ascii_whitespace())?;
+        if let Some(key) = journal_key {
+            self.writer.extra("journal", &[&format_args!("{key:#x}")])?;
+        }
         self.pad(Padding::Ends)?;
         if self.padding == Padding::Test {
             self.tell(Message::Flushed)?;

@@ -110,8 +110,12 @@ impl CheckStack {
     fn map(bytes: usize, holders: usize) -> Result<&'static Self, PlatformError> {
         let top = FENCE_BYTES + bytes;
         let mut mapping = Mapping::new(top + FENCE_BYTES + size_of::<Node<Self>>())?;
-        mapping.protect(0..FENCE_BYTES, Access::None)?;
-        mapping.protect(top..top + FENCE_BYTES, Access::None)?;
+        let fenced = (mapping.protect(0..FENCE_BYTES, Access::None))
+            .and_then(|()| mapping.protect(top..top + FENCE_BYTES, Access::None));
+        // A platform that cannot protect pages does not claim to catch an overflow, and still runs checks.
+        if services().catches_stack_overflow() {
+            fenced?;
+        }
         let start = ManuallyDrop::new(mapping).start();
         // SAFETY: both places lie in the mapping, on a page boundary, and it lasts for ever.
         let node = unsafe {

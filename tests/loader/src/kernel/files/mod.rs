@@ -64,7 +64,7 @@ pub fn exports() -> Vec<Export> {
             => posix pwritev, sce sceKernelPwritev;
         |file, by: i64, whence: i32| syscall!(SYS_lseek, descriptor(file)?, by, whence) => posix lseek, sce sceKernelLseek;
         |file, size: i64| syscall!(SYS_ftruncate, descriptor(file)?, size) => posix ftruncate, sce sceKernelFtruncate;
-        |file| syscall!(SYS_fsync, descriptor(file)?) => posix fsync, posix fdatasync, sce sceKernelFsync, sce sceKernelFdatasync;
+        sync => posix fsync, posix fdatasync, sce sceKernelFsync, sce sceKernelFdatasync;
         |file, out: Ptr<Status>| out.copy_out(status(descriptor(file)?)?) => posix fstat, posix _fstat, sce sceKernelFstat;
         |file| admit(syscall!(SYS_dup, descriptor(file)?)?) => posix dup;
         |file, copy| syscall!(SYS_dup2, descriptor(file)?, descriptor(copy)?) => posix dup2;
@@ -109,6 +109,13 @@ fn write(file: i32, from: usize, length: usize) -> Result<usize> {
         1 | 2 => terminal::write(file, from, transfer(length)?),
         _ => syscall!(SYS_write, descriptor(file)?, from, transfer(length)?),
     }
+}
+
+/// No guest can tell whether a regular file reached the host's disk, and an eboot syncs once for
+/// each check, so the wait is left out.
+fn sync(file: i32) -> Result<usize> {
+    let is_regular = u32::from(status(descriptor(file)?)?.mode) & libc::S_IFMT == libc::S_IFREG;
+    if is_regular { Ok(0) } else { syscall!(SYS_fsync, file) }
 }
 
 fn debug_text(_channel: i32, text: usize) -> Result {
