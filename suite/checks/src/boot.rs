@@ -26,7 +26,10 @@ const CHECKS: &[Check] = unsafe {
             probe.equal("the probe's own code is callable", is_callable(own_code), true)
         }),
         Check::new("worker-returns-its-result", &OWN_CODE, Assumed, |probe| {
-            let result = probe.worker(|| core::hint::black_box(6) * 7)?.returns_within(PATIENCE)?;
+            // Every other check that needs a worker is skipped then, and a run must not pass so.
+            let worker = probe.worker(|| core::hint::black_box(6) * 7);
+            let worker = worker.or_else(|_| probe.fail("wanted a new thread, saw none start"))?;
+            let result = worker.returns_within(PATIENCE)?;
             probe.equal("the worker's result", result, 42)
         }),
         Check::new("fence-page-faults-at-its-address", &OWN_CODE, Assumed, |probe| {

@@ -27,6 +27,9 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    if let Some(status) = run::serve_if_asked() {
+        return status;
+    }
     let outcome = match Command::parse() {
         Command::Run(command) => command.run(),
         Command::Reports(command) => command.run(),

@@ -72,6 +72,50 @@ const fn field<Record, T>(offset: usize, _select: fn(Record) -> T) -> Field {
     Field { offset, size: size_of::<T>() }
 }
 
+/// The C expression for a field's offset or size.
+macro_rules! c_field {
+    (@type siginfo_t) => { "siginfo_t" };
+    (@type stack_t) => { "stack_t" };
+    (@type $record:ident) => { concat!("struct ", stringify!($record)) };
+    (offset $record:ident $field:ident) => {
+        concat!("offsetof(", c_field!(@type $record), ", ", stringify!($field), ")")
+    };
+    (size $record:ident $field:ident) => {
+        concat!("sizeof(((", c_field!(@type $record), " *)0)->", stringify!($field), ")")
+    };
+}
+
+impl Abi {
+    /// The headers that define what [`C_EXPRESSIONS`](Self::C_EXPRESSIONS) names.
+    pub const C_HEADERS: &[&str] = &[
+        "dirent.h",
+        "errno.h",
+        "fcntl.h",
+        "limits.h",
+        "locale.h",
+        "poll.h",
+        "pthread.h",
+        "sched.h",
+        "semaphore.h",
+        "signal.h",
+        "spawn.h",
+        "stddef.h",
+        "stdio.h",
+        "stdlib.h",
+        "sys/file.h",
+        "sys/mman.h",
+        "sys/resource.h",
+        "sys/socket.h",
+        "sys/stat.h",
+        "sys/statvfs.h",
+        "sys/time.h",
+        "sys/wait.h",
+        "time.h",
+        "unistd.h",
+        "wchar.h",
+    ];
+}
+
 macro_rules! abi {
     (
         errors { $($error:ident = $error_on_ps4:expr,)* }
@@ -139,6 +183,26 @@ macro_rules! abi {
                     wake: libc::FUTEX_WAKE | libc::FUTEX_PRIVATE_FLAG,
                 }),
             };
+
+            /// The C expressions whose values [`with_values`](Self::with_values) asks for.
+            pub const C_EXPRESSIONS: &[&str] = &[
+                $(stringify!($error),)*
+                $(stringify!($constant),)*
+                $(c_field!(offset $record $field), c_field!(size $record $field),)*
+            ];
+
+            /// Takes the constants and layouts of another C library for the same kernel. The error
+            /// is an expression that has no value.
+            pub fn with_values(mut self, value_of: impl Fn(&str) -> Option<usize>) -> Result<Self, &'static str> {
+                let value = |expression| value_of(expression).ok_or(expression);
+                $(self.$error = value(stringify!($error))? as c_int;)*
+                $(self.$constant = value(stringify!($constant))? as c_int;)*
+                $(self.$field = Field {
+                    offset: value(c_field!(offset $record $field))?,
+                    size: value(c_field!(size $record $field))?,
+                };)*
+                Ok(self)
+            }
 
             /// The name of an error number, such as `EINVAL`.
             pub const fn error_name(&self, number: c_int) -> Option<&'static str> {

@@ -73,7 +73,14 @@ pub(crate) fn resolve_declared() {
     declared().for_each(|subject| _ = subject.address());
 }
 
-/// Has every declaration of the function `name` call `address`, in place of the platform's own.
+/// The name of every function that the program declares with `import` or `lookup`.
+#[doc(hidden)]
+pub fn declared_names() -> impl Iterator<Item = &'static str> {
+    declared().filter(|subject| subject.symbol.binding() == Binding::Platform).map(Subject::name)
+}
+
+/// Has every declaration of the function `name` call `address`, in place of the platform's own. With
+/// 0, the function is missing.
 ///
 /// # Safety
 ///
@@ -81,7 +88,9 @@ pub(crate) fn resolve_declared() {
 #[doc(hidden)]
 pub unsafe fn redirect_declared(name: &str, address: usize) {
     let named = declared().filter(|subject| subject.name() == name);
-    named.for_each(|subject| subject.address.store(address, core::sync::atomic::Ordering::Release));
+    named.for_each(|subject| {
+        subject.address.store(address.max(MISSING), core::sync::atomic::Ordering::Release)
+    });
 }
 
 fn declared() -> impl Iterator<Item = &'static Subject> {

@@ -56,9 +56,9 @@ pub use faultpad::{self, Cause, Fault, Signal, hal};
 #[doc(hidden)]
 pub use faultpad_ps4;
 pub use faultpad_report::Provenance;
-#[doc(hidden)]
-pub use function::redirect_declared;
 pub use function::{Function, OWN_CODE, Subject};
+#[doc(hidden)]
+pub use function::{declared_names, redirect_declared};
 pub use mapping::Mapping;
 pub use platform::{Port, catch};
 pub use provoke::{peek, poke};

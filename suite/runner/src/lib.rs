@@ -6,20 +6,22 @@
 //!      `------------- records, through shared memory -----------'
 //! ```
 //!
-//! A [`server`] needs no standard library. It is either a fork of the supervisor, as under
-//! [`main`], or another program that [`run_servers`] starts.
+//! A server needs no standard library. It is either a fork of the supervisor, as under
+//! [`main`], or another [`program`] that [`run_program`] starts.
 
 #![cfg_attr(not(feature = "std"), no_std)]
 
+mod c_library;
 #[cfg(feature = "std")]
 mod hosted;
 mod process;
-pub mod server;
+pub mod program;
+mod server;
 
 #[cfg(feature = "std")]
 pub use faultpad_supervisor::Options;
 #[cfg(feature = "std")]
-pub use hosted::{StartServer, main, run_servers, run_with, test_main};
+pub use hosted::{main, run_program, run_with, test_main};
 
 /// The exit status of a run that could not be made, or not be written down.
 const CANNOT_RUN: u8 = 2;

@@ -4,7 +4,6 @@
 
 use core::ffi::c_int;
 use core::fmt::{Display, Write as _};
-use core::mem::MaybeUninit;
 use core::ptr;
 
 use faultpad_core::Mapping;
@@ -63,19 +62,13 @@ pub fn divert_prints() {
     }
 }
 
-/// A set of signals.
+/// A set of signals, in the kernel's form. The C library's functions for it may be under test.
 #[derive(Clone, Copy)]
-pub struct SignalSet(libc::sigset_t);
+pub struct SignalSet(u64);
 
 impl SignalSet {
     pub fn of(signals: &[c_int]) -> Self {
-        let mut set = MaybeUninit::uninit();
-        // SAFETY: the first call fills the set.
-        unsafe {
-            libc::sigemptyset(set.as_mut_ptr());
-            signals.iter().for_each(|&signal| _ = libc::sigaddset(set.as_mut_ptr(), signal));
-            Self(set.assume_init())
-        }
+        Self(signals.iter().fold(0, |set, signal| set | 1 << (signal - 1)))
     }
 
     /// Changes the calling thread's blocked signals as `SIG_BLOCK` or `SIG_SETMASK` says, and
@@ -83,7 +76,7 @@ impl SignalSet {
     pub fn apply(&self, how: c_int) -> Self {
         let mut before = *self;
         // SAFETY: both pointers are to whole sets.
-        unsafe { libc::pthread_sigmask(how, &self.0, &mut before.0) };
+        unsafe { libc::syscall(libc::SYS_rt_sigprocmask, how, &self.0, &mut before.0, size_of::<Self>()) };
         before
     }
 
@@ -94,7 +87,7 @@ impl SignalSet {
             tv_nsec: patience.subsec_nanos().into(),
         };
         // SAFETY: the pointers are valid or null.
-        unsafe { libc::sigtimedwait(&self.0, ptr::null_mut(), &timeout) };
+        unsafe { libc::syscall(libc::SYS_rt_sigtimedwait, &self.0, 0_usize, &timeout, size_of::<Self>()) };
     }
 }
 

@@ -54,6 +54,20 @@ pub struct Isolation {
 }
 
 impl Options {
+    /// The words that give these options to a suite in another program.
+    pub fn words(&self) -> impl Iterator<Item = String> {
+        let flags = [
+            (self.sweep, "--sweep"),
+            (self.list, "--list"),
+            (self.isolation.no_guard, "--no-guard"),
+        ];
+        let flags =
+            flags.into_iter().filter(|&(is_set, _)| is_set).map(|(_, flag)| flag.to_owned());
+        let self_test = self.self_test.map(|count| format!("--self-test={count}"));
+        let timeout = format!("--timeout={}", self.isolation.timeout.as_secs_f64().ceil());
+        flags.chain(self_test).chain([timeout]).chain(self.filters.iter().cloned())
+    }
+
     /// If not, standard output is free for the view and for the difference from the baseline.
     pub(crate) fn has_records_on_stdout(&self) -> bool {
         self.output.as_deref().map_or_else(|| !io::stdout().is_terminal(), is_dash)

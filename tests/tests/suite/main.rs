@@ -6,6 +6,7 @@ mod breadth;
 mod futex;
 mod hollow;
 mod libraries;
+mod other_libraries;
 mod plants;
 mod repeats;
 

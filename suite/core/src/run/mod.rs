@@ -17,6 +17,7 @@ use faultpad_report::{Sink, Tally, WriteError, Writer};
 use crate::plan::{Flag, Plan};
 use crate::platform::{port, services};
 use crate::running::Executor;
+use crate::settings;
 use incidents::Counters;
 
 /// How one process runs a plan.
@@ -164,6 +165,9 @@ impl Run<'_> {
         self.tell(Message::Accepted)?;
         self.writer.build(self.plan.suite.build, labels.target)?;
         self.writer.context(labels.context, labels.basis)?;
+        if let Some([name, basis]) = &*settings::C_LIBRARY.lock() {
+            self.writer.libc(name, basis)?;
+        }
         self.writer.flush()?;
         install_guard(no_guard);
         let mut written = Ok(());

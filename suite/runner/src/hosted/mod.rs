@@ -5,6 +5,7 @@
 mod early_exit;
 mod in_process;
 mod libtest;
+mod other_program;
 mod reviewer;
 mod servers;
 
@@ -27,8 +28,9 @@ use faultpad_supervisor::{
 use crate::server::{self, Channel};
 use crate::{CANNOT_RUN, process};
 pub use libtest::test_main;
+pub use other_program::run_program;
 use servers::Servers;
-pub use servers::StartServer;
+use servers::StartServer;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -67,7 +69,7 @@ pub fn run_with(suite: &'static Suite, options: &Options, rerun: Option<String>)
 ///
 /// `start` is called once for each job. It gives that program the options that select its checks,
 /// `--timeout`, and the review's [`known_results`](Review::known_results).
-pub fn run_servers(
+fn run_servers(
     options: &Options,
     review: &Review<'_>,
     start: &mut StartServer<'_>,
@@ -126,6 +128,7 @@ fn execute(
     follower: Option<Follower<'_>>,
 ) -> Result<u8> {
     faultpad_core::settings::set_timeout(isolation.timeout);
+    crate::c_library::identify(None)?;
     // A copy of this process would write its copy of what is buffered.
     flush_prints();
     process::flush_streams();

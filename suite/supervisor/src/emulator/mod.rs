@@ -84,13 +84,5 @@ fn words(options: &Options) -> Result<Vec<String>, Error> {
         let problem = format!("'{}' cannot be passed to an eboot", Plain(filter));
         return Err(Error::Named { action: "use", name: "a filter".into(), problem });
     }
-    let flags = [
-        (options.sweep, "--sweep"),
-        (options.list, "--list"),
-        (options.isolation.no_guard, "--no-guard"),
-    ];
-    let flags = flags.into_iter().filter(|&(is_set, _)| is_set).map(|(_, flag)| flag.to_owned());
-    let self_test = options.self_test.map(|count| format!("--self-test={count}"));
-    let timeout = format!("--timeout={}", options.isolation.timeout.as_secs_f64().ceil());
-    Ok(flags.chain(self_test).chain([timeout]).chain(options.filters.iter().cloned()).collect())
+    Ok(options.words().collect())
 }
