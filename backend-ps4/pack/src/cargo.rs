@@ -29,18 +29,19 @@ const RUSTFLAGS: &[&str] = &[
     "-Clink-arg=-zmax-page-size=0x4000",
 ];
 
-/// Each setting is given, so that the workspace's own release profile has no say.
+/// Each setting is given, so that the workspace's own release profile has no say. A probe spends its
+/// time in the platform, so these favour a quick build.
 const PROFILE: &[&str] = &[
-    "opt-level=2",
+    "opt-level=1",
     "debug='line-tables-only'",
     "split-debuginfo='off'",
     "strip=false",
     "debug-assertions=false",
     "overflow-checks=false",
-    "lto=true",
+    "lto='off'",
     "panic='abort'",
-    "incremental=false",
-    "codegen-units=1",
+    "incremental=true",
+    "codegen-units=64",
     "rpath=false",
 ];
 
