@@ -76,7 +76,9 @@ impl SignalSet {
     pub fn apply(&self, how: c_int) -> Self {
         let mut before = *self;
         // SAFETY: both pointers are to whole sets.
-        unsafe { libc::syscall(libc::SYS_rt_sigprocmask, how, &self.0, &mut before.0, size_of::<Self>()) };
+        unsafe {
+            libc::syscall(libc::SYS_rt_sigprocmask, how, &self.0, &mut before.0, size_of::<Self>())
+        };
         before
     }
 
@@ -87,7 +89,9 @@ impl SignalSet {
             tv_nsec: patience.subsec_nanos().into(),
         };
         // SAFETY: the pointers are valid or null.
-        unsafe { libc::syscall(libc::SYS_rt_sigtimedwait, &self.0, 0_usize, &timeout, size_of::<Self>()) };
+        unsafe {
+            libc::syscall(libc::SYS_rt_sigtimedwait, &self.0, 0_usize, &timeout, size_of::<Self>())
+        };
     }
 }
 
