@@ -10,7 +10,7 @@ use faultpad_core::{ABI, Code, Outcome, Probe};
 
 use crate::runtime::text::area::Area;
 use crate::runtime::text::callee::{Callee, out};
-use crate::runtime::text::float::{Float, Format, InRange};
+use crate::runtime::text::float::{Float, Format, InRange, Rounded};
 use crate::runtime::text::numerals::{self, Numeral};
 use crate::runtime::text::reading::{self, Reading};
 use crate::runtime::text::rounding::Rounding;
@@ -31,13 +31,15 @@ struct Trial<'a> {
     area: Area,
     rng: Rng,
     text: Numeral,
+    /// The text may be just out of range, where musl 1.2 omits `ERANGE` or the sign of 0.
+    is_at_an_edge: bool,
 }
 
 impl<'a> Trial<'a> {
     fn new(probe: &'a Probe, callee: &'a Callee, reports: Reports) -> Outcome<Self> {
         let text = Numeral::new();
         let area = Area::new(probe, callee.characters, text.capacity(), 1)?;
-        Ok(Self { probe, callee, reports, area, rng: seeded(), text })
+        Ok(Self { probe, callee, reports, area, rng: seeded(), text, is_at_an_edge: false })
     }
 
     fn start_text(&mut self) {
@@ -105,8 +107,12 @@ impl<'a> Trial<'a> {
     }
 
     fn reads_float(&mut self, format: Format, rounding: Rounding) -> Outcome {
-        let Reading { value: (wanted, digits), used, is_unfinished } =
-            reading::float(&self.text, format, rounding);
+        self.judges_float(reading::float(&self.text, format, rounding), rounding)
+    }
+
+    fn judges_float(&mut self, reading: Reading<(Rounded, usize)>, rounding: Rounding) -> Outcome {
+        let Reading { value: (wanted, digits), used, is_unfinished } = reading;
+        let format = wanted.float.format;
         if self.reports == Reports::OnlyTheValue && wanted.range != InRange::Yes {
             return Ok(());
         }
@@ -122,6 +128,21 @@ impl<'a> Trial<'a> {
         let note = console_note(is_unfinished && used > 0 && self.text[used] | 0x20 == b'x');
         let what = format_args!("{}{direction}", quoted(&self.text));
         self.ends_at(format_args!("{what}{note}"), end, used)?;
+        let is_out_of_range = matches!(wanted.range, InRange::Overflowed | InRange::Vanished);
+        if self.is_at_an_edge
+            && is_out_of_range
+            && seen.ordinal == wanted.float.ordinal
+            && !ABI.is_console
+        {
+            if (seen, errno) != (wanted.float, ABI.ERANGE) {
+                let (wanted, error) =
+                    (wanted.float, if errno == ABI.ERANGE { "with" } else { "without" });
+                let _ = self.probe.partial::<()>(format_args!(
+                    "{what}: wanted {wanted} with ERANGE, saw {seen} {error}"
+                ));
+            }
+            return Ok(());
+        }
         if seen != wanted.float {
             return judge_misread(self.probe, what, seen, wanted.float, digits);
         }
@@ -139,7 +160,7 @@ impl<'a> Trial<'a> {
 
 /// A neighbour of the right float is a `partial` where no standard asks for better, and the check
 /// then goes on to look for worse.
-pub fn judge_misread(
+fn judge_misread(
     probe: &Probe,
     what: impl Display,
     seen: Float,
@@ -272,21 +293,11 @@ fn reads_extremes(trial: &mut Trial, format: Format) -> Outcome {
             read(&mut |_, text| put!(text, "{start}{exponent}"))?;
         }
     }
-    let (least, greatest) = (format.least_exponent(), format.greatest_exponent());
-    for exponent in (least - 3..least + 2).chain(greatest - 1..greatest + 2) {
-        for start in [
-            "0x1",
-            "-0x1.8",
-            "0x1.0000000000000000000000000000001",
-            "0x.ffffffffffffffffffffffffffffffff",
-        ] {
-            read(&mut |_, text| put!(text, "{start}p{exponent}"))?;
-        }
-    }
+
     // At these ends, a `long double` takes the reference and the library milliseconds.
     let repeats = if format == Format::LONG_DOUBLE { 1 } else { 12 };
-    for ordinal in [format.infinity() - 1, format.least_normal() - 1, 0] {
-        let below = Float { format, is_negative: false, ordinal };
+    let float = |ordinal| Float { format, is_negative: false, ordinal };
+    for below in [format.infinity() - 1, format.least_normal() - 1].map(float) {
         for distance in 0..repeats {
             read(&mut |rng, text| numerals::near_a_tie_above(rng, below, distance, text))?;
         }
@@ -302,7 +313,28 @@ fn reads_extremes(trial: &mut Trial, format: Format) -> Outcome {
             put!(text, "e-{zeros}");
         })?;
     }
-    read(&mut |_, text| put!(text, "0.{:0>6000}e6000", 25))
+    read(&mut |_, text| put!(text, "0.{:0>6000}e6000", 25))?;
+
+    trial.is_at_an_edge = true;
+    for distance in 0..repeats {
+        trial.text.clear();
+        numerals::near_a_tie_above(&mut trial.rng, float(0), distance, &mut trial.text);
+        trial.reads_float(format, Rounding::ToNearest)?;
+    }
+    let (least, greatest) = (format.least_exponent(), format.greatest_exponent());
+    for exponent in (least - 3..least + 2).chain(greatest - 1..greatest + 2) {
+        for start in [
+            "0x1",
+            "-0x1.8",
+            "0x1.0000000000000000000000000000001",
+            "0x.ffffffffffffffffffffffffffffffff",
+        ] {
+            trial.text.clear();
+            put!(&mut trial.text, "{start}p{exponent}");
+            trial.reads_float(format, Rounding::ToNearest)?;
+        }
+    }
+    Ok(())
 }
 
 pub fn reads_floats(
@@ -358,21 +390,10 @@ pub fn reads_floats(
             }
             _ => numerals::special(rng, text),
         }
-        if texts == Texts::Ties
-            && matches!(
-                reading::float(text, format, Rounding::ToNearest).value.0.range,
-                InRange::Subnormal { .. }
-            )
-        {
-            continue;
-        }
+
         let mut rounding = Rounding::ToNearest;
         if texts == Texts::Directed {
             rounding = pick(rng, &Rounding::DIRECTED);
-            // The standards say little of what overflow and underflow give in these directions.
-            if reading::float(text, format, rounding).value.0.range != InRange::Yes {
-                continue;
-            }
         } else if texts == Texts::Syntax {
             numerals::damage(rng, text);
             // To a wide function this is a character whose low byte is a digit.
@@ -380,7 +401,18 @@ pub fn reads_floats(
                 text.insert(rng.usize(..=text.len()), b'1' + 0x80).expect("the text has room");
             }
         }
-        trial.reads_float(format, rounding)?;
+        let wanted = reading::float(text, format, rounding);
+        let is_left_out = match wanted.value.0.range {
+            InRange::Yes => false,
+            // The standards say little of overflow and underflow in the other directions.
+            _ if texts == Texts::Directed => true,
+            // Those two have checks of their own, so that a known flaw hides nothing here.
+            InRange::Subnormal { .. } => texts == Texts::Ties,
+            _ => form == Texts::Hexadecimal,
+        };
+        if !is_left_out {
+            trial.judges_float(wanted, rounding)?;
+        }
     }
     Ok(())
 }

@@ -1,18 +1,15 @@
 //! Which reference judges each function. Those that share their code with `snprintf` or `sscanf` in
 //! any library get only the first row, of mixed formats.
 
-use core::ffi::c_int;
-use core::ptr::null_mut;
-
+use faultpad_core::Check;
 use faultpad_core::Provenance::Spec;
-use faultpad_core::{Bytes, Check};
 
 use super::printf::Like::{Asprintf, Snprintf, Sprintf, Swprintf};
 use super::printf::{self, corners, prints};
 use super::scanf::cases::Formats::{Ranges, Unfinished};
 use super::scanf::{self, scans};
 use crate::platforms::HOST;
-use crate::runtime::buffers::{buffer, string};
+use crate::runtime::buffers::buffer;
 use crate::runtime::functions::*;
 use crate::runtime::text::callee::{callees, generated, generated_rows};
 use crate::runtime::text::variadic::Passing::{Directly, InList};
@@ -68,22 +65,7 @@ pub const CHECKS: &[Check] = unsafe {
             probe.holds("the set", &first, b"\xFF\x80\0#")?;
             probe.holds("the string", &second, b"\xFE\xA0\xFF\0")
         }),
-        Check::new("sscanf-m-allocates-the-field", &sscanf, Spec, |probe| {
-            // The lengths at which a block that doubles has to grow.
-            for length in [1, 30, 31, 32, 62, 63, 64, 99, 100, 101, 300] {
-                let mut text = [0; 320];
-                text[..length].iter_mut().zip((b'a'..=b'z').cycle()).for_each(|(to, letter)| *to = letter);
-                for format in [c"%ms%n", c"%m[^ ]%n"] {
-                    let (mut block, mut used) = (null_mut::<u8>(), 0 as c_int);
-                    let result = sscanf(text.as_ptr().cast(), format.as_ptr(), &raw mut block, &raw mut used);
-                    let what = format_args!("{format:?} on {length} letters");
-                    probe.equal(what, (result, used), (1, length as c_int))?;
-                    probe.equal(what, string(block), Some(Bytes(&text[..length])))?;
-                    free(block);
-                }
-            }
-            Ok(())
-        })
-        .expected_on(&HOST),
+        generated!("m-allocates-the-field", Narrow sscanf, Spec, scanf::allocates()).expected_on(&HOST),
+        generated!("m-allocates-the-field", Wide swscanf, Spec, scanf::allocates()).expected_on(&HOST),
     ]
 };

@@ -157,5 +157,13 @@ pub fn scans(probe: &Probe, callee: &Callee) -> Outcome {
             place.holds(probe, what, &wanted)?;
         }
     }
-    Ok(())
+    let (kind, format, text): (_, &[u8], &[u32]) = match own {
+        Characters::Narrow => (Characters::Wide, b"%ls", &[0xC3, 0x61, 0]),
+        Characters::Wide => (Characters::Narrow, b"%s", &[0xD800, 0]),
+    };
+    let fixed = [input.place(text), format_area.place_string(format)];
+    let argument = Integer(places[kind as usize].reserve(20));
+    // SAFETY: as above.
+    let result = unsafe { callee.call_variadic(Passing::Directly, &fixed, &[argument]) };
+    probe.within(format_args!("the result of {} on {}", quoted(format), quoted(text)), result, ..=0)
 }

@@ -116,10 +116,14 @@ fn writes_addresses(probe: &Probe) -> Outcome {
         };
         let seen = write(46)?.unwrap_or_default();
         put!(&mut wanted, "{address}");
-        // RFC 5952 fixes the form. Older code also ends in dots any address that starts with 96 zeros.
-        let is_old_form = bytes.starts_with(&[0; 12])
-            && str::from_utf8(&seen).is_ok_and(|it| it.parse() == Ok(address));
-        if !is_old_form {
+        // RFC 5952 gives the usual form, which POSIX does not demand. Libraries differ on which of two
+        // equal runs of zeros to leave out, and on ending in dots after 96 zero bits.
+        let colons = |text: &[u8]| text.iter().filter(|&&byte| byte == b':').count();
+        let is_as_short =
+            seen.len().abs_diff(wanted.len()) <= 1 && colons(&seen).abs_diff(colons(&wanted)) <= 1;
+        let is_usual = (is_as_short || bytes.starts_with(&[0; 12]))
+            && !seen.iter().any(u8::is_ascii_uppercase);
+        if !(is_usual && str::from_utf8(&seen).is_ok_and(|it| it.parse() == Ok(address))) {
             probe.holds("the text", &seen, &wanted)?;
         }
         let fits = [write(seen.len() + 1)?.is_some(), write(seen.len())?.is_some()];
@@ -130,7 +134,9 @@ fn writes_addresses(probe: &Probe) -> Outcome {
         )?;
         probe.errno_is(ABI.ENOSPC)?;
     }
-    Ok(())
+    // SAFETY: as above.
+    let result = unsafe { inet_ntop(-1, [0; 16].as_ptr(), area.reserve(46), 46) };
+    probe.equal("an unknown family gives null", result == 0, true)
 }
 
 /// POSIX's older form has one to four parts in any base, of which the last fills the rest.

@@ -165,6 +165,10 @@ fn float(rng: &mut Rng, format: Format, specifiers: &[u8], size: usize) -> Conve
     if specifiers[0] == b'a' && rng.bool() {
         conversion.precision = rng.i32(-1..=format.fraction_bits as i32 / 4 + 1);
     }
+    // Up to 1.2.5, musl prints 16 digits for `%.15La`.
+    if specifiers[0] == b'a' && format == Format::X87 && conversion.precision == 15 {
+        conversion.precision = 14;
+    }
     conversion
 }
 

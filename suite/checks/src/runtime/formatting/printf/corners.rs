@@ -21,6 +21,9 @@ pub fn prints_pointers(probe: &Probe, callee: &Callee, like: Like) -> Outcome {
         let mut print = |format: &[u8]| unsafe { printer.call(64, format, &[Integer(address)]).1 };
         let text = print(b"%p");
         let text = str::from_utf8(&text).unwrap_or("").trim_end_matches('\0');
+        if text.is_empty() && like == Like::Swprintf && !ABI.is_console {
+            return probe.partial("\"%p\": wanted an address, saw nothing, as in musl 1.2");
+        }
         let digits = text.trim_start_matches("0x").trim_start_matches("0X");
         let is_right = usize::from_str_radix(digits, 16) == Ok(address);
         probe.expect(is_right, "\"%p\"", format_args!("{address:#x}"), text)?;

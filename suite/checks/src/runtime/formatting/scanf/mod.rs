@@ -8,8 +8,9 @@ use core::fmt::Display;
 use faultpad_core::{Outcome, Probe};
 
 use crate::runtime::buffers::UNTOUCHED;
+use crate::runtime::functions::free;
 use crate::runtime::text::area::Area;
-use crate::runtime::text::callee::{Callee, out};
+use crate::runtime::text::callee::{Callee, Characters, out};
 use crate::runtime::text::float::Float;
 use crate::runtime::text::variadic::{Argument, Passing};
 use crate::runtime::text::{numerals, quoted, seeded};
@@ -100,6 +101,49 @@ pub fn scans(
         for (index, &position) in case.positions.iter().enumerate() {
             let what = format_args!("argument {} of {what}", position + 1);
             places[position].holds(probe, what, wanted.stored.get(index).copied())?;
+        }
+    }
+    Ok(())
+}
+
+/// POSIX's `%m`, which a console's library is too old to have.
+pub fn allocates(probe: &Probe, callee: &Callee) -> Outcome {
+    let area = |seed| Area::new(probe, callee.characters, 400, seed);
+    let (mut text, mut format) = (area(1)?, area(2)?);
+    // The lengths at which a block that doubles has to grow.
+    for length in [1, 30, 31, 32, 62, 63, 64, 99, 100, 101, 300] {
+        let letters: Line = (b'a'..=b'z').cycle().take(length).collect();
+        for written in ["%ms", "%m[^ ]", "%mls", "%ml[^ ]", "%mc", "%mlc"] {
+            let kind = if written.contains('l') { Characters::Wide } else { Characters::Narrow };
+            let wanted: Line = match written.ends_with('c') {
+                true => letters[..1].iter().copied().collect(),
+                false => letters.iter().copied().chain([0]).collect(),
+            };
+            let (fixed, mut block) =
+                ([text.place_string(&letters), format.place_string(written.as_bytes())], 0_usize);
+            // SAFETY: both strings are terminated, and the argument is a place for a pointer.
+            let result = unsafe {
+                callee.call_variadic(
+                    Passing::Directly,
+                    &fixed,
+                    &[Argument::Integer(out(&mut block))],
+                )
+            };
+            let what = format_args!("{written:?} on {length} letters");
+            probe.equal(
+                format_args!("{what}: the result, and whether there is a block"),
+                (result, block != 0),
+                (1, true),
+            )?;
+            // SAFETY: the block holds the field, and is ours to free once that has been copied.
+            let seen: Line = unsafe {
+                let bytes =
+                    core::slice::from_raw_parts(block as *const u8, wanted.len() * kind.size());
+                let seen = bytes.iter().step_by(kind.size()).copied().collect();
+                free(block as *mut u8);
+                seen
+            };
+            probe.holds(what, &seen, &wanted)?;
         }
     }
     Ok(())
