@@ -8,6 +8,7 @@ use core::iter::repeat_n;
 use fastrand::Rng;
 use faultpad_core::{ABI, Code, Outcome, Probe};
 
+use crate::platforms::is_glibc;
 use crate::runtime::text::area::Area;
 use crate::runtime::text::callee::{Callee, out};
 use crate::runtime::text::float::{Float, Format, InRange, Rounded};
@@ -167,8 +168,8 @@ fn judge_misread(
     wanted: Float,
     digits: usize,
 ) -> Outcome {
-    let is_next =
-        seen.is_negative == wanted.is_negative && seen.ordinal.abs_diff(wanted.ordinal) == 1;
+    let is_next = (seen.is_negative == wanted.is_negative || seen.ordinal == 0)
+        && seen.ordinal.abs_diff(wanted.ordinal) == 1;
     if is_next && digits > Format::EXACT_DIGITS {
         let _ = probe.partial::<()>(format_args!("{what}: wanted {wanted}, saw {seen}"));
         return Ok(());
@@ -406,7 +407,10 @@ pub fn reads_floats(
             InRange::Yes => false,
             // The standards say little of overflow and underflow in the other directions.
             _ if texts == Texts::Directed => true,
-            // Those two have checks of their own, so that a known flaw hides nothing here.
+            // Other checks have these, so that the known flaws of glibc and musl hide nothing here.
+            InRange::Subnormal { is_inexact } if form == Texts::Hexadecimal => {
+                is_inexact && is_glibc()
+            }
             InRange::Subnormal { .. } => texts == Texts::Ties,
             _ => form == Texts::Hexadecimal,
         };

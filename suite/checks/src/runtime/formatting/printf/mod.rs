@@ -105,7 +105,7 @@ impl Case {
         }
     }
 
-    fn generate(rng: &mut Rng, formats: Formats, size: usize) -> Self {
+    fn generate(rng: &mut Rng, formats: Formats, size: usize, most_numbered: usize) -> Self {
         let mut case = Self::default();
         let most = if formats.has_many_conversions() { 1 + size * 2 / 3 } else { 1 };
         let mut needed = 0;
@@ -123,7 +123,7 @@ impl Case {
             }
             let takes =
                 1 + usize::from(conversion.width < 0) + usize::from(conversion.precision < -1);
-            if formats == Formats::Numbered && needed + takes > MOST_NUMBERED {
+            if formats == Formats::Numbered && needed + takes > most_numbered {
                 break;
             }
             needed += takes;
@@ -379,8 +379,10 @@ pub fn prints(
     formats: Formats,
 ) -> Outcome {
     let (rng, mut printer) = (&mut seeded(), Printer::new(probe, callee, like, passing)?);
+    // Before 1.2.4, musl's wide functions overrun an array with the last numbered argument.
+    let most_numbered = MOST_NUMBERED - usize::from(callee.characters == Characters::Wide);
     for size in numerals::sizes(cases * formats.share() / 16) {
-        let case = Case::generate(rng, formats, size);
+        let case = Case::generate(rng, formats, size, most_numbered);
         let is_directed = formats == Formats::Directed;
         let rounding =
             if is_directed { pick(rng, &Rounding::DIRECTED) } else { Rounding::ToNearest };
