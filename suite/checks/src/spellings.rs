@@ -103,13 +103,13 @@ macro_rules! spellings {
     };
 
     (@alias $name:ident $parameters:tt $result:tt libScePosix) => {
-        spellings!(@unadapted LIB_SCE_POSIX "libScePosix", stringify!($name))
+        spellings!(@unadapted $parameters $result LIB_SCE_POSIX "libScePosix", stringify!($name))
     };
     (@alias $name:ident $parameters:tt $result:tt underscore) => {
-        spellings!(@unadapted UNDERSCORE "libkernel", concat!("_", stringify!($name)))
+        spellings!(@unadapted $parameters $result UNDERSCORE "libkernel", concat!("_", stringify!($name)))
     };
     (@alias $name:ident $parameters:tt $result:tt $alias:ident plain) => {
-        spellings!(@unadapted SCE "libkernel", stringify!($alias))
+        spellings!(@unadapted $parameters $result SCE "libkernel", stringify!($alias))
     };
     (@alias $name:ident ($($argument:ident: $type:ty),* $(,)?) $result:tt $alias:ident $translate:ident) => {
         spellings!(@alias $name ($($argument: $type),*) $result $alias [($($type),*) $result] {
@@ -128,8 +128,8 @@ macro_rules! spellings {
         }
     }};
 
-    (@unadapted $spelling:ident $library:literal, $name:expr) => {{
-        spellings!(@import ALIAS: spellings!(@type () []), $library, $name);
+    (@unadapted $parameters:tt $result:tt $spelling:ident $library:literal, $name:expr) => {{
+        spellings!(@import ALIAS: spellings!(@type $parameters $result), $library, $name);
         // SAFETY: the table says that both spellings have one signature.
         unsafe {
             faultpad_core::Alias::new(&$crate::spellings::$spelling, ALIAS.subject(), core::ptr::null())

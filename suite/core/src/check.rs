@@ -121,6 +121,18 @@ pub enum Body {
     Family(&'static dyn Table),
 }
 
+impl Body {
+    pub(crate) const fn with_data<T: Sync>(
+        data: &'static T,
+        body: fn(&Probe, &'static T) -> Outcome,
+    ) -> Self {
+        type Erased = unsafe fn(&Probe, *const ()) -> Outcome;
+        // SAFETY: a reference to a sized type is passed as a pointer is, and the pointer is `data`.
+        let body = unsafe { mem::transmute::<fn(&Probe, &'static T) -> Outcome, Erased>(body) };
+        Self::One(Call { function: body, data: ptr::from_ref(data).cast() })
+    }
+}
+
 /// A function, and the data that it is called with.
 #[derive(Clone, Copy)]
 pub struct Call {
@@ -168,11 +180,7 @@ impl Check {
         data: &'static T,
         body: fn(&Probe, &'static T) -> Outcome,
     ) -> Self {
-        type Erased = unsafe fn(&Probe, *const ()) -> Outcome;
-        // SAFETY: a reference to a sized type is passed as a pointer is, and the pointer is `data`.
-        let body = unsafe { mem::transmute::<fn(&Probe, &'static T) -> Outcome, Erased>(body) };
-        let call = Call { function: body, data: ptr::from_ref(data).cast() };
-        Self::of(slug, function.subject(), provenance, Body::One(call))
+        Self::of(slug, function.subject(), provenance, Body::with_data(data, body))
     }
 
     /// One check for each row of a table, with the ids `<section>/<slug>/<row's name>`. A slug

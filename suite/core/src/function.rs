@@ -23,6 +23,8 @@ pub struct Subject {
     pub(crate) aliases: &'static [Alias],
     /// A check loads its library, so nothing may look it up before that check calls it.
     is_late: bool,
+    /// Gives the name of its function pointer type, which tells what it takes and returns.
+    pub(crate) type_name: fn() -> &'static str,
 }
 
 impl Subject {
@@ -39,6 +41,11 @@ impl Subject {
             let _ = self.address.compare_exchange(UNRESOLVED, found, AcqRel, Acquire);
         }
         Some(self.address.load(Acquire)).filter(|&address| is_callable(address))
+    }
+
+    /// Whether it is the platform's, and not part of this program.
+    pub(crate) fn is_the_platforms(&self) -> bool {
+        self.symbol.binding() == Binding::Platform
     }
 
     pub(crate) fn is_available(&self) -> bool {
@@ -124,7 +131,13 @@ impl<F> Function<F> {
 
     const fn of(symbol: Symbol) -> Self {
         let address = AtomicUsize::new(UNRESOLVED);
-        let subject = Subject { symbol, address, aliases: &[], is_late: false };
+        let subject = Subject {
+            symbol,
+            address,
+            aliases: &[],
+            is_late: false,
+            type_name: core::any::type_name::<F>,
+        };
         Self { subject, signature: PhantomData }
     }
 

@@ -43,6 +43,7 @@ mod self_test;
 #[doc(hidden)]
 pub mod settings;
 mod spelling;
+mod stub;
 pub mod sweep;
 mod text;
 #[doc(hidden)]

@@ -115,6 +115,3 @@ impl<'a> CheckKind<'a> {
         Some(Self::Sweep { group, function, case })
     }
 }
-
-#[doc(hidden)]
-pub use CheckKind as Kind;

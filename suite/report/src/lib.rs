@@ -62,12 +62,3 @@ pub use writer::{MAX_RECORD, Writer};
 
 /// The version of the format, the first field of `meta`.
 pub const FORMAT_VERSION: u64 = 1;
-
-#[doc(hidden)]
-pub use CheckOutcome as Outcome;
-impl CheckOutcome {
-    #[doc(hidden)]
-    pub fn is_bad(self, id: &str, was_retried: bool) -> bool {
-        gate::outcome_fails(id, self) || was_retried && gate::retry_fails(id)
-    }
-}

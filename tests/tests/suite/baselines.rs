@@ -33,7 +33,7 @@ fn nothing_is_worse_than_its_baseline() {
     }
 }
 
-/// `diff` lets a new check through, so one that a baseline lacks would never be gated.
+/// `diff` lets a new check that passes or skips through, so one that a baseline lacks would never be gated.
 #[test]
 fn the_baselines_have_every_check() {
     for (baseline, report) in [(HOST_BASELINE, &HOST), (CONSOLE_BASELINE, &CONSOLE)] {

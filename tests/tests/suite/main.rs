@@ -9,6 +9,7 @@ mod libraries;
 mod other_libraries;
 mod plants;
 mod repeats;
+mod stubs;
 
 use std::sync::LazyLock;
 

@@ -9,7 +9,7 @@ use crate::repeats::assert_no_scratch_folder;
 use crate::{CONSOLE, section_of, verdicts};
 
 /// Each plant, the check that catches it, and a part of that check's detail.
-fn catches() -> impl Iterator<Item = [&'static str; 3]> {
+pub fn catches() -> impl Iterator<Item = [&'static str; 3]> {
     let rows = include_str!("plants.tsv").lines().filter(|row| !row.starts_with('#'));
     rows.map(|row| row.split('\t').collect::<Vec<_>>().try_into().expect(row))
 }

@@ -2,15 +2,16 @@
 
 use core::iter;
 
+use faultpad_report::id::CheckKind;
 use faultpad_report::resume::{Confirmation, Finding, Message, Padding};
-use faultpad_report::{Status, WriteError};
+use faultpad_report::{Absence, Status, WriteError};
 
 use super::prerequisites::Readiness;
-use super::{Flow, Run, RunError};
-use crate::Check;
+use super::{Flow, Run, RunError, stubs};
 use crate::plan::{Flag, Group};
 use crate::running::{Executor, Finished};
 use crate::text::{Detail, detail};
+use crate::{ABI, Check};
 
 impl Run<'_> {
     /// Runs the checks with these numbers.
@@ -66,6 +67,9 @@ impl Run<'_> {
                 self.tell(Message::Needed)?;
             }
             if let Some(reason) = &reason_to_skip {
+                if group.check.subject().is_err() {
+                    self.writer.missing(id, library, function, Absence::Unresolved)?;
+                }
                 let skipped = Finding { status: Status::Skip, value: None, detail: reason };
                 self.result(id, group, position, skipped)?;
                 continue;
@@ -74,7 +78,13 @@ impl Run<'_> {
                 self.attempt(id, library, function)?;
             }
             self.attempts += 1;
-            let finished = call(executor, group, position)?;
+            let explained;
+            let mut finished = call(executor, group, position)?;
+            if stubs::may_be_garbage(subject, finished.status) {
+                let failed = finished.clone();
+                explained = self.explain_float(executor, id, group, position, failed)?;
+                finished = &explained;
+            }
             if self.conclude(id, function, group, position, finished)?.is_break() {
                 return Ok(Flow::Break(()));
             }
@@ -102,6 +112,18 @@ impl Run<'_> {
         self.report_incidents()?;
         for measure in &finished.measures {
             self.writer.measure(id, function, measure.quantity, measure.value, measure.unit)?;
+        }
+        // An eboot's detail leaves these out, since they differ from run to run.
+        if let Some(fault) =
+            finished.fault.filter(|_| ABI.is_console && CheckKind::of(id) == CheckKind::Ordinary)
+        {
+            for (quantity, address) in
+                [("fault-address", fault.address()), ("fault-pc", fault.pc())]
+            {
+                address.map_or(Ok(()), |it| {
+                    self.writer.measure(id, function, quantity, it as u64, "address")
+                })?;
+            }
         }
         let (finding, status) = (finding_of(finished), finished.status);
         let is_known =

@@ -4,6 +4,7 @@ mod checks;
 mod incidents;
 mod journal;
 mod prerequisites;
+mod stubs;
 
 use core::fmt;
 use core::time::Duration;
@@ -103,7 +104,7 @@ impl Plan {
         launch: Launch<'a>,
         sink: &'a mut dyn Sink,
     ) -> Result<Summary, RunError> {
-        let Assignment { checks, unmet, padding, .. } = launch.assignment;
+        let Assignment { checks, unmet, padding, finds_stubs, .. } = launch.assignment;
         let mut run = Run {
             plan: self,
             writer: Writer::new(sink),
@@ -128,6 +129,7 @@ impl Plan {
         unmet.below(total).for_each(|number| self.index.set(self.position_of(number), Flag::Unmet));
         let executor = &mut Executor::new().map_err(RunError::Stack)?;
         let flow = match checks {
+            Some(numbers) if finds_stubs => run.find_stubs(executor, numbers.below(total))?,
             Some(numbers) => run.checks(executor, &mut numbers.below(total))?,
             None => run.checks(executor, &mut (first..total))?,
         };

@@ -25,7 +25,7 @@ pub use probe::{LateFault, Outcome, Probe, Stop, take_late_fault};
 use stack::{BodyEnd, CheckStack};
 pub use stack::{abandon, fail_running_check, fail_with_panic};
 pub use verdict::{Finished, Measure};
-pub(crate) use verdict::{console_number, located, module_of};
+pub(crate) use verdict::{console_number, located, module_of, repeatable};
 pub use worker::{Waited, Worker};
 
 /// As much as a main thread gets on Linux.

@@ -16,7 +16,7 @@ use super::deadline::{MOMENT, poll, wait_until};
 use super::lasting::Arena;
 use super::list::{List, Node};
 use super::verdict::{Finished, Measure, Verdict};
-use super::{console_number, located, stack};
+use super::{console_number, repeatable, stack};
 use crate::platform;
 
 /// How a body ends. The verdict itself is in the [`Probe`].
@@ -155,7 +155,7 @@ impl Probe {
     /// Charges the check with a fault on one of its threads.
     pub(super) fn record_fault(&self, fault: Fault, on_worker: bool) {
         let place = if on_worker { ", on a worker" } else { "" };
-        self.crash(fault, format_args!("{}{place}", located(fault)));
+        self.crash(fault, format_args!("{}{place}", repeatable(fault)));
         // `finish` sets the bit and then reads the verdict, so one of us sees the other's write.
         if self.workers.load(SeqCst) & FINISHED != 0
             && let Ok(node) =

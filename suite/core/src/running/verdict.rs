@@ -29,7 +29,7 @@ pub struct Measure {
 }
 
 /// What a check came to.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Finished {
     /// The verdict.
     pub status: Status,
@@ -167,6 +167,25 @@ pub fn located(fault: Fault) -> impl Display {
     fmt::from_fn(move |out| match module_of(fault) {
         Some(module) => write!(out, "{} in {module}", fault.summary()),
         None => fault.fmt(out),
+    })
+}
+
+/// Like [`located`], for a `res` record. An emulator's addresses differ from run to run, so in an
+/// eboot only those near null or inside a known module are given.
+pub fn repeatable(fault: Fault) -> impl Display {
+    const NEAR_NULL: usize = 0x10000;
+    fmt::from_fn(move |out| {
+        if !crate::ABI.is_console {
+            return located(fault).fmt(out);
+        }
+        let name = |address| {
+            fmt::from_fn(move |out| match address {
+                ..NEAR_NULL => write!(out, "{address:#x}"),
+                _ => out.write_str("an address"),
+            })
+        };
+        fault.summary_naming(name).fmt(out)?;
+        module_of(fault).map_or(Ok(()), |module| write!(out, " in {module}"))
     })
 }
 

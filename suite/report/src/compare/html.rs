@@ -44,7 +44,7 @@ impl Comparison<'_> {
                     @if !is_single { p { (self.summary()) } }
                     (runs_table(self.runs))
                     (self.disagreement_lists())
-                    @for run in self.runs { (findings(run, is_single)) }
+                    @for run in self.runs { (findings(run)) }
                     main {
                         div #bar {
                             search {
@@ -140,9 +140,9 @@ fn runs_table(runs: &[NamedRun]) -> Markup {
 }
 
 /// One run's incidents and retries, and its functions by library.
-fn findings(NamedRun { name, run }: &NamedRun, is_single: bool) -> Markup {
+fn findings(NamedRun { name, run }: &NamedRun) -> Markup {
     html! {
-        details .findings open[is_single] {
+        details .findings open {
             summary { "Functions by library: " (Plain(name)) }
             @for incident in &run.incidents {
                 p .crash { (incident) } (evidence(&incident.evidence, true))

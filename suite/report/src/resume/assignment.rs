@@ -30,6 +30,8 @@ pub struct Assignment<'a> {
     pub padding: Padding,
     /// If this process gets to the end of its checks, the run is over.
     pub is_last: bool,
+    /// In place of running each check, it tells whether the check's function is a stub.
+    pub finds_stubs: bool,
     /// The names of earlier launches whose scratch folders are to be removed, separated by commas.
     pub leftovers: &'a str,
 }
@@ -79,6 +81,7 @@ impl<'a> Assignment<'a> {
             ("--padding", place) => {
                 self.padding = Padding::WORDS.iter().find(|it| it.1 == place).ok_or(BadWord)?.0;
             }
+            ("--find-stubs", "") => self.finds_stubs = true,
             ("--last", "") => self.is_last = true,
             _ => return Ok(false),
         }
@@ -99,6 +102,9 @@ impl Display for Assignment<'_> {
             if !value.is_empty() {
                 writeln!(out, "{option}={value}")?;
             }
+        }
+        if self.finds_stubs {
+            writeln!(out, "--find-stubs")?;
         }
         if self.is_last { writeln!(out, "--last") } else { Ok(()) }
     }

@@ -2,6 +2,7 @@
 
 use core::fmt;
 
+use crate::status::words;
 use crate::{Sink, Status, WriteError, Writer};
 
 /// A verdict that is no `res` record.
@@ -13,6 +14,18 @@ pub struct Finding<'a> {
     pub value: Option<u64>,
     /// The detail.
     pub detail: &'a str,
+}
+
+words! {
+    /// What a function did with a series of arguments.
+    Response {
+        /// It faulted, blocked, or gave an answer that a placeholder would not.
+        Reacts = "reacts",
+        /// It did nothing that a stub would not, but a real function with its signature might do the same.
+        Unclear = "unclear",
+        /// It ignored them all, which no real function with its signature does.
+        Stub = "stub",
+    }
 }
 
 /// A record of the kind [`KIND`](Self::KIND).
@@ -37,6 +50,13 @@ pub enum Message<'a> {
     Suspect(Finding<'a>),
     /// The process ends before its last check, and a fresh one is to go on.
     Leaving,
+    /// The answer to [`finds_stubs`](super::Assignment::finds_stubs) for one check.
+    Examined {
+        /// The check's number.
+        number: u64,
+        /// What its function did.
+        response: Response,
+    },
     /// The launch's scratch folder is about to be made.
     ScratchMade,
     /// It has been removed.
@@ -74,6 +94,9 @@ impl<'a> Message<'a> {
             Self::Prerequisite { number, id } => {
                 writer.extra(Self::KIND, &[&"prerequisite", &number, &id])
             }
+            Self::Examined { number, response } => {
+                writer.extra(Self::KIND, &[&"examined", &number, &response])
+            }
             plain => {
                 let word = Self::PLAIN.iter().find(|it| it.0 == plain).map_or("", |it| it.1);
                 let width = if plain == Self::Padding { 256 } else { 0 };
@@ -102,6 +125,10 @@ impl<'a> Message<'a> {
             "prerequisite" => {
                 Self::Prerequisite { number: fields.next()?.parse().ok()?, id: fields.next()? }
             }
+            "examined" => Self::Examined {
+                number: fields.next()?.parse().ok()?,
+                response: Response::from_word(fields.next()?)?,
+            },
             _ => Self::PLAIN.iter().find(|it| it.1 == word)?.0,
         })
     }

@@ -29,7 +29,7 @@ mod progress;
 
 pub use assignment::{Assignment, BadWord, KnownResult, Numbers, Padding};
 pub use journal::Journal;
-pub use message::{Finding, Message};
+pub use message::{Finding, Message, Response};
 pub use progress::{Attempt, Evidence, MAX_IDLE_LAUNCHES, NextStep, OutOfOrder, Progress};
 
 use crate::Status;

@@ -8,7 +8,7 @@ use std::path::Path;
 use faultpad_report::diff::{self, AllowList, Diff};
 use faultpad_report::filter::Substrings;
 use faultpad_report::id::CheckKind;
-use faultpad_report::read::Run;
+use faultpad_report::read::{Record, Run};
 use faultpad_report::text::Plain;
 
 use crate::options::is_dash;
@@ -75,7 +75,7 @@ impl<'a> Baseline<'a> {
             if let Ok(old) = fs::metadata(&path) {
                 file.set_permissions(old.permissions())?;
             }
-            file.write_all(report).and_then(|()| file.sync_all())?;
+            file.write_all(&repeatable(report)).and_then(|()| file.sync_all())?;
             fs::rename(&new, &path)
         };
         write()
@@ -100,6 +100,22 @@ impl<'a> Baseline<'a> {
             _ => Ok(()),
         }
     }
+}
+
+/// A report without the records that differ from run to run, and that the gate does not read. A
+/// stored baseline then changes only where a result does.
+fn repeatable(report: &[u8]) -> Vec<u8> {
+    let varies = |line: &[u8]| {
+        let record =
+            str::from_utf8(line.trim_ascii_end()).ok().and_then(|it| Record::parse(it).ok());
+        record.is_some_and(|it| it.describes().is_some() && !matches!(it, Record::Missing { .. }))
+    };
+    report
+        .split_inclusive(|&byte| byte == b'\n')
+        .filter(|line| !varies(line))
+        .flatten()
+        .copied()
+        .collect()
 }
 
 /// Whether the options ask for an id. The suite is not consulted, so that a check that has been

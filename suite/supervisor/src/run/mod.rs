@@ -12,6 +12,7 @@ pub(crate) mod log;
 pub(crate) mod pool;
 mod records;
 mod report;
+mod stubs;
 mod trial;
 
 use std::collections::VecDeque;
@@ -71,12 +72,17 @@ pub fn supervise(
         unconfirmed: Vec::new(),
         victims: Vec::new(),
     };
+    let finds_stubs = settings.is_supervised && run.pool.route() == Route::Emulator;
+    run.report.functions = finds_stubs.then(stubs::Functions::default);
     run.all_batches()?;
     let Supervision { mut pool, mut report, unconfirmed, mut victims, .. } = run;
     report.close_checks()?;
     victims.extend(confirm::confirm(unconfirmed, &mut pool, &mut report)?);
     if settings.names_culprits {
         culprit::name_culprits(victims, &mut pool, &mut report)?;
+    }
+    if let Some(functions) = report.functions.take() {
+        functions.find_stubs(&mut pool, &mut report.unsent)?;
     }
     if pool.has_leftovers() && settings.is_supervised {
         trial::remove_leftovers(&mut pool)?;

@@ -62,6 +62,7 @@ pub struct Request<'a> {
     pub padding: Padding,
     pub is_last: bool,
     pub removes_leftovers: bool,
+    pub finds_stubs: bool,
 }
 
 struct Watched {
@@ -130,6 +131,7 @@ impl<'a> Pool<'a> {
                 (_, asked) => asked,
             },
             is_last: request.is_last,
+            finds_stubs: request.finds_stubs,
             leftovers: &leftovers.map(String::as_str).collect::<Vec<_>>().join(","),
         };
         self.launcher.launch(job, &assignment)?;

@@ -7,6 +7,7 @@ use faultpad_report::{Sink, WriteError};
 
 use super::ending::Observation;
 use super::records::{Entry, Lines, Records};
+use super::stubs::Functions;
 use crate::Error;
 
 /// Records gather here until they are [sent](Self::send).
@@ -26,6 +27,8 @@ pub struct Report<'a> {
     sections: u64,
     processes: u64,
     pub has_incident: bool,
+    /// What has been tested, if the failing functions are to be examined for stubs.
+    pub functions: Option<Functions>,
     score: Score,
 }
 
@@ -43,6 +46,7 @@ impl<'a> Report<'a> {
             sections: 0,
             processes: 1,
             has_incident: false,
+            functions: None,
             score: Score::default(),
         }
     }
@@ -75,8 +79,16 @@ impl<'a> Report<'a> {
                     self.processes += 1;
                     self.unsent.write(|writer| writer.process(self.processes));
                 }
-                Entry::Attempt => self.score.attempt(),
-                Entry::Outcome(outcome) => self.score.result(id, outcome),
+                Entry::Attempt => {
+                    self.functions.iter_mut().for_each(|functions| functions.attempt(lines));
+                    self.score.attempt();
+                }
+                Entry::Outcome(outcome) => {
+                    if let Some(functions) = &mut self.functions {
+                        functions.outcome(self.score.checks(), id, outcome, lines);
+                    }
+                    self.score.result(id, outcome);
+                }
                 Entry::Retry => self.score.retry(id),
                 Entry::Incident => {
                     self.has_incident = true;

@@ -39,7 +39,9 @@ pub const CHECKS: &[Check] = unsafe {
         Check::new("ldiv-returns-both-halves", &ldiv, Spec, |probe| {
             // The pair comes back in two registers, where Windows would use memory.
             let Division { quotient, remainder } = ldiv(50_000_000_003, -10);
-            probe.equal("50000000003 by -10", (quotient, remainder), (-5_000_000_000, 3))
+            // One at a time, since a stub leaves garbage in the second register.
+            probe.equal("50000000003 by -10", quotient, -5_000_000_000)?;
+            probe.equal("the remainder", remainder, 3)
         }),
         Check::new("srand-repeats-a-sequence", &srand, Spec, |probe| {
             let sequence = |seed| {

@@ -134,9 +134,17 @@ pub const CHECKS: &[Check] = unsafe {
         ),
         Check::new("mixed-arguments-spill-in-order", &snprintf, Spec, |probe| {
             // Eight doubles fill the vector registers, so the last two lie among integers.
-            prints!(probe, c"%.f%.f%.f%.f%.f%.f%.f%.f %d%d%d%d%d %.f%d%.f",
-                1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 1, 2, 3, 4, 5, 6.0, 7, 8.0
-                => "12345678 12345 678")
+            let format = c"%.f%.f%.f%.f%.f%.f%.f%.f %d%d%d%d%d %.f%d%.f";
+            let mut text = buffer::<128>(b"");
+            #[rustfmt::skip]
+            let length = snprintf(text.as_mut_ptr(), text.len(), format.as_ptr(),
+                1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 1, 2, 3, 4, 5, 6.0, 7, 8.0);
+            // A function that reads the wrong slot prints garbage, which differs from run to run.
+            let (start, rest) = text.split_at(12);
+            probe.equal("the arguments in registers", Bytes(start), Bytes(b"12345678 123"))?;
+            let is_right = rest.iter().take(7).eq(b"45 678\0");
+            probe.equal("the arguments on the stack give \"45 678\"", is_right, true)?;
+            probe.equal("the returned length", length, 18)
         }),
         Check::new("fixed-rounds-the-exact-value", &snprintf, Spec, |probe| {
             // In binary the first lies just under a tie, and the second just over one.

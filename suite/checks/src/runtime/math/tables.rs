@@ -37,10 +37,20 @@ struct Table {
     text: &'static str,
 }
 
+/// The checks call through [`Table`], not through a declared type. These types tell the search for
+/// stubs whether a function stores through a pointer, and in which register it answers.
+macro_rules! nominal {
+    ([]) => { f64 };
+    ([$($stores:tt)+]) => { *mut u8 };
+    (f) => { f32 };
+    (d) => { f64 };
+    (l) => { () };
+}
+
 macro_rules! tables {
     ($($table:ident $parameters:tt -> $returns:tt $stores:tt: $($name:ident $format:ident),+;)*) => {
         mod functions {
-            faultpad_core::functions! { import "libSceLibcInternal" { $($(pub fn $name();)+)* } }
+            faultpad_core::functions! { import "libSceLibcInternal" { $($(pub fn $name(first: nominal!($stores)) -> nominal!($format);)+)* } }
         }
 
         // SAFETY: the body owns nothing, and each signature is that of ISO C or POSIX.

@@ -134,7 +134,7 @@ impl Batch {
             unmet: &[&report.unmet[..], &self.deadly_prerequisites].concat(),
             padding: if is_alone { Padding::Calls } else { Padding::None },
             is_last: settings.jobs == 1 && !is_alone,
-            removes_leftovers: false,
+            ..Request::default()
         };
         pool.launch(job, &request)?;
         self.job = Some(job);

@@ -132,7 +132,8 @@ impl Reader<'_, '_> {
                 return Ok(Some(Pace::Finished));
             }
             Message::Leaving => return Ok(Some(self.last_pace())),
-            Message::ScratchMade
+            Message::Examined { .. }
+            | Message::ScratchMade
             | Message::ScratchRemoved
             | Message::Padding
             | Message::Flushed => {}
