@@ -1,6 +1,9 @@
-//! What checks need beyond faults, over libc.
+//! What checks need beyond faults.
+//!
+//! Output, time and memory come straight from the kernel, since the C library's functions for them
+//! may be under test. Threads and lookups have to go through the library.
 
-use core::ffi::{c_int, c_void};
+use core::ffi::{c_char, c_int, c_long, c_void};
 use core::mem::MaybeUninit;
 use core::ptr::{self, NonNull};
 use core::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -11,14 +14,16 @@ use faultpad_hal::{
     is_callable,
 };
 
+use crate::linkage::optional_function;
 use crate::{Host, errno, last_error, modules};
 
 // SAFETY: each method hands on what libc gave it.
 unsafe impl ProbePlatform for Host {
     fn write(bytes: &[u8]) -> Result<usize, WriteError> {
         // SAFETY: the pointer and the length describe `bytes`.
-        let written =
-            unsafe { libc::write(libc::STDOUT_FILENO, bytes.as_ptr().cast(), bytes.len()) };
+        let written = unsafe {
+            libc::syscall(libc::SYS_write, libc::STDOUT_FILENO, bytes.as_ptr(), bytes.len())
+        };
         usize::try_from(written).map_err(|_| match errno() {
             libc::EINTR => WriteError::Interrupted,
             code => WriteError::Failed(code),
@@ -28,7 +33,7 @@ unsafe impl ProbePlatform for Host {
     fn now() -> Duration {
         let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
         // SAFETY: this writes only `time`.
-        unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+        unsafe { libc::syscall(libc::SYS_clock_gettime, libc::CLOCK_MONOTONIC, &mut time) };
         Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
     }
 
@@ -39,9 +44,11 @@ unsafe impl ProbePlatform for Host {
         // SAFETY: these calls touch only `left`.
         unsafe {
             if duration.is_zero() {
-                libc::sched_yield();
+                libc::syscall(libc::SYS_sched_yield);
             } else {
-                while libc::nanosleep(left, left) != 0 && errno() == libc::EINTR {}
+                while libc::syscall(libc::SYS_nanosleep, left, left) != 0 && errno() == libc::EINTR
+                {
+                }
             }
         }
     }
@@ -71,9 +78,18 @@ unsafe impl ProbePlatform for Host {
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_STACK;
         // SAFETY: a new anonymous mapping disturbs nothing.
         let start = unsafe {
-            libc::mmap(ptr::null_mut(), length, protection(Access::ReadWrite), flags, -1, 0)
+            libc::syscall(
+                libc::SYS_mmap,
+                0_usize,
+                length,
+                protection(Access::ReadWrite),
+                c_long::from(flags),
+                -1_isize,
+                0_usize,
+            )
         };
-        let mapped = NonNull::new(start.cast()).filter(|_| start != libc::MAP_FAILED);
+        let mapped =
+            NonNull::new(ptr::with_exposed_provenance_mut(start as usize)).filter(|_| start != -1);
         mapped.ok_or_else(|| last_error("mmap failed"))
     }
 
@@ -83,7 +99,9 @@ unsafe impl ProbePlatform for Host {
         access: Access,
     ) -> Result<(), PlatformError> {
         // SAFETY: the pages came from `map`, and nothing relies on the access that they lose.
-        match unsafe { libc::mprotect(start.as_ptr().cast(), length, protection(access)) } {
+        match unsafe {
+            libc::syscall(libc::SYS_mprotect, start.as_ptr(), length, protection(access))
+        } {
             0 => Ok(()),
             _ => Err(last_error("mprotect failed")),
         }
@@ -91,15 +109,18 @@ unsafe impl ProbePlatform for Host {
 
     unsafe fn unmap(start: NonNull<u8>, length: usize) {
         // SAFETY: the pages came from `map`, and are not used again.
-        unsafe { libc::munmap(start.as_ptr().cast(), length) };
+        unsafe { libc::syscall(libc::SYS_munmap, start.as_ptr(), length) };
     }
 
     fn lookup(symbol: &Symbol) -> Option<usize> {
         // The linker drops libm from a program that calls none of it by name.
         static HAS_LIBM: AtomicBool = AtomicBool::new(false);
-        if !HAS_LIBM.load(SeqCst) {
+        // A static program may have no `dlopen`.
+        let dlopen =
+            optional_function!("dlopen": unsafe extern "C" fn(*const c_char, c_int) -> *mut c_void);
+        if let Some(dlopen) = dlopen.filter(|_| !HAS_LIBM.load(SeqCst)) {
             // SAFETY: loading libm is harmless, and a libc without one has the functions itself.
-            unsafe { libc::dlopen(c"libm.so.6".as_ptr(), libc::RTLD_LAZY | libc::RTLD_GLOBAL) };
+            unsafe { dlopen(c"libm.so.6".as_ptr(), libc::RTLD_LAZY | libc::RTLD_GLOBAL) };
             HAS_LIBM.store(true, SeqCst);
         }
         modules::refresh_modules();
@@ -123,10 +144,10 @@ unsafe impl ProbePlatform for Host {
     }
 }
 
-fn protection(access: Access) -> c_int {
-    match access {
+fn protection(access: Access) -> c_long {
+    c_long::from(match access {
         Access::None => libc::PROT_NONE,
         Access::Read => libc::PROT_READ,
         Access::ReadWrite => libc::PROT_READ | libc::PROT_WRITE,
-    }
+    })
 }

@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-use core::ffi::{CStr, c_char};
+use core::ffi::{CStr, c_char, c_int, c_void};
 use core::fmt::{self, Display};
 
 use faultpad_core::{functions, settings};
@@ -10,6 +10,7 @@ use faultpad_core::{functions, settings};
 functions! {
     lookup "libc" {
         fn gnu_get_libc_version() -> *const c_char;
+        fn dlopen(path: *const c_char, flags: c_int) -> *mut c_void;
     }
 }
 
@@ -95,5 +96,6 @@ fn is_loaded(path: &str) -> bool {
         return false;
     };
     // SAFETY: the path is a C string, and this flag loads nothing.
-    !unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) }.is_null()
+    dlopen.is_callable()
+        && !unsafe { dlopen(path.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) }.is_null()
 }

@@ -102,7 +102,11 @@ fn main_file(functions: &BTreeSet<&str>, library: &str, compiler: &str) -> Strin
     line(format_args!(
         "static const struct {{ const char *name; void (*address)(void); }} functions[] = {{"
     ));
-    functions.iter().for_each(|name| line(format_args!("{{\"{name}\", faultpad_{name}}},")));
+    functions.iter().for_each(|name| match *name {
+        // The console's `errno`. Inside a static glibc, it is another name for `error`.
+        "__error" => line(format_args!("{{\"{name}\", 0}},")),
+        _ => line(format_args!("{{\"{name}\", faultpad_{name}}},")),
+    });
     line(format_args!(
         "{{0, 0}}}};\nint faultpad_main(int, char **, const void *, const void *, const char *, const char *);"
     ));

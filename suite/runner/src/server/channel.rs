@@ -62,6 +62,7 @@ impl<const CAPACITY: usize> Text<CAPACITY> {
     /// # Safety
     ///
     /// No slice from [`get`](Self::get) is in use, in any process.
+    #[cfg(feature = "std")]
     pub unsafe fn set(&self, text: &[u8]) -> Result<(), Errno> {
         // SAFETY: nobody else is looking, and any bytes are valid.
         let room = unsafe { &mut *self.bytes.get() }.get_mut(..text.len()).ok_or(Errno::TOOBIG)?;

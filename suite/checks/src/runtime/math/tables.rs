@@ -12,8 +12,11 @@ use super::call::Arguments;
 use super::number::{Format, Number};
 use crate::runtime::float_unit::{self, DIVISION_BY_ZERO, INVALID, OVERFLOW, Rounding};
 
-/// An error this many times the bound is no longer a matter of accuracy.
-const FAR_BEYOND: u128 = 64;
+/// An error this many times the bound is no longer a matter of accuracy. Real libraries are less
+/// careful with `long double`, so that need only be as good as a `double`.
+const fn far_beyond(format: Format) -> u128 {
+    if matches!(format, Format::Extended) { 64 << 11 } else { 64 }
+}
 
 /// A C type in a signature.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -290,7 +293,9 @@ fn judge(case: &Case, seen: Value, wanted: Value) -> Error {
         (Value::Number(seen), Value::Number(wanted)) => match (case.bound, seen.distance(wanted)) {
             // The distance is 0 only between the two zeros.
             (Some(bound), Some(ulps @ 1..)) if ulps <= bound => Error::None,
-            (Some(bound), Some(ulps @ 1..)) if ulps <= bound * FAR_BEYOND || case.is_hard => {
+            (Some(bound), Some(ulps @ 1..))
+                if ulps <= bound * far_beyond(seen.format) || case.is_hard =>
+            {
                 Error::Inaccurate(ulps)
             }
             _ => Error::Wrong,
