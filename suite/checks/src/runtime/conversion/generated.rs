@@ -2,9 +2,10 @@
 
 use faultpad_core::{Check, Outcome, Probe};
 
-use super::reference::Integer::{Int, Signed, Unsigned};
 use super::reference::Reports::{Everything, OnlyTheValue};
-use super::reference::{Integer, TEXTS, reads_floats, reads_integers};
+use super::reference::floats::{TEXTS, reads_floats};
+use super::reference::integers::Integer::{Int, Signed, Unsigned};
+use super::reference::integers::{Integer, reads_integers};
 use crate::runtime::functions::*;
 use crate::runtime::text::callee::{Callee, callees, generated, generated_rows};
 use crate::runtime::text::float::Format;

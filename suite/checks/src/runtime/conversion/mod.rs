@@ -3,7 +3,7 @@
 mod floats;
 mod generated;
 mod integers;
-pub(super) mod reference;
+mod reference;
 mod utilities;
 
 use core::ffi::{CStr, c_int};

@@ -119,7 +119,10 @@ impl Decimal {
     /// The place of the last digit that is not 0, or 0 if there is none.
     pub fn bottom(&self) -> i32 {
         let Some(index) = self.limbs.iter().position(|&limb| limb != 0) else { return 0 };
-        let zeros = POWERS[1..].iter().take_while(|&&power| self.limbs[index] % power == 0).count();
+        let zeros = POWERS[1..]
+            .iter()
+            .take_while(|&&power| self.limbs[index].is_multiple_of(power))
+            .count();
         self.exponent + (index * LIMB_DIGITS + zeros) as i32
     }
 

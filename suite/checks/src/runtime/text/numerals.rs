@@ -172,7 +172,7 @@ pub fn short_decimal(rng: &mut Rng, format: Format, size: usize, text: &mut VecV
         let tie = Decimal::of((2 * significand + 1, exponent - 1));
         digits.extend((0..=size as i32).map(|index| b'0' + tie.digit(tie.top() - index)));
         // Cut short it lies below the tie, and this mostly puts it above.
-        if let Some(last @ b'0'..b'9') = digits.last_mut().filter(|_| rng.bool()) {
+        if let Some(last @ b'0'..=b'8') = digits.last_mut().filter(|_| rng.bool()) {
             *last += 1;
         }
         tie.top() + if one_in(rng, 8) { rng.i32(-2..=2) } else { 0 }

@@ -6,6 +6,7 @@ use super::conversion::{Conversion, Value, Word};
 use crate::runtime::text::decimal::Decimal;
 use crate::runtime::text::float::{Float, Format};
 use crate::runtime::text::numerals::{self, LARGEST};
+use crate::runtime::text::rounding::Rounding;
 use crate::runtime::text::{one_in, pick};
 
 /// What a check's formats are made of.
@@ -180,8 +181,8 @@ fn tie(rng: &mut Rng, format: Format, size: usize) -> Conversion {
         zeros => (odd * 5_u128.pow(zeros as u32 + 1), zeros),
     };
     let mut conversion = float(rng, format, b"feg", size / 2);
-    let rounding = crate::runtime::text::rounding::Rounding::ToNearest;
-    let value = format.round(rounding, rng.bool(), parts, false).float;
+
+    let value = format.round(Rounding::ToNearest, rng.bool(), parts, false).float;
     let number = Decimal::of(value.parts());
     let first_place = if conversion.specifier == b'f' { 0 } else { number.top() };
     conversion.precision = first_place - number.bottom() - i32::from(conversion.specifier != b'g');

@@ -13,6 +13,7 @@ pub type Output = heapless::Vec<u8, 5400>;
 pub type Word = heapless::Vec<u8, 320>;
 
 #[derive(Clone)]
+#[allow(clippy::large_enum_variant)] // there is no allocator to box the string
 pub enum Value {
     /// The whole register. The conversion uses only the bits of its type.
     Integer(usize),

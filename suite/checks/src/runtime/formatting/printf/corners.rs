@@ -6,7 +6,7 @@ use faultpad_core::{ABI, Bytes, Outcome, Probe};
 use super::cases::bare;
 use super::conversion::{Conversion, Value};
 use super::{Case, Like, Printer};
-use crate::runtime::text::callee::Callee;
+use crate::runtime::text::callee::{Callee, input};
 use crate::runtime::text::float::{Float, Format};
 use crate::runtime::text::rounding::Rounding;
 use crate::runtime::text::variadic::Argument::Integer;
@@ -88,7 +88,7 @@ pub fn prints_any_byte(probe: &Probe, callee: &Callee) -> Outcome {
     let mut printer = Printer::new(probe, callee, Like::Snprintf, Passing::Directly)?;
     for byte in 0..=u8::MAX {
         let string = [byte.max(1), 0];
-        let address = crate::runtime::text::callee::input(&string);
+        let address = input(&string);
         // SAFETY: the arguments are a character and a string.
         let (result, seen) = unsafe {
             printer.call(8, b"%2c%s", &[Integer(0x100 + usize::from(byte)), Integer(address)])

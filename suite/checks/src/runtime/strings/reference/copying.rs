@@ -1,6 +1,6 @@
 //! Copying, joining and filling.
 
-use core::iter::repeat;
+use core::iter::repeat_n;
 
 use faultpad_core::{Outcome, Probe};
 
@@ -126,7 +126,7 @@ pub fn moves(probe: &Probe, callee: &Callee, like: Like) -> Outcome {
 pub fn fills(probe: &Probe, callee: &Callee, like: Like) -> Outcome {
     Trial::run(probe, callee, lengths(10), &|trial, length| {
         let unit = if like == Like::Bzero || trial.rng.u8(..8) == 0 { 0 } else { trial.unit() };
-        let wanted: Units = repeat(unit).take(length).collect();
+        let wanted: Units = repeat_n(unit, length).collect();
         let (to, count) = (Named(trial.areas[0].reserve(length), "to"), Number(length));
         let arguments = [to, Number(trial.argument(unit)), count];
         let arguments = if like == Like::Bzero { &[to, count][..] } else { &arguments };
