@@ -14,6 +14,11 @@ pub fn is_glibc() -> bool {
     gnu_get_libc_version.is_callable()
 }
 
+/// Emulators and the test loader forward a console's functions to their host's, with its flaws.
+pub fn may_be_glibc() -> bool {
+    ABI.is_console || is_glibc()
+}
+
 pub static CONSOLE: Platforms = Platforms { name: "a console", is_current: || ABI.is_console };
 
 /// For a habit of FreeBSD that glibc shares. Other C libraries are free to differ.

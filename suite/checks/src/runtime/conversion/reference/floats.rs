@@ -7,7 +7,7 @@ use fastrand::Rng;
 use faultpad_core::{ABI, Outcome, Probe};
 
 use super::{Reports, Trial};
-use crate::platforms::is_glibc;
+use crate::platforms::may_be_glibc;
 use crate::runtime::text::callee::Callee;
 use crate::runtime::text::float::{Float, Format, InRange, Rounded};
 use crate::runtime::text::numerals::{self, Numeral};
@@ -269,7 +269,7 @@ pub fn reads_floats(
             _ if texts == Texts::Directed => true,
             // Other checks have these, so that the known flaws of glibc and musl hide nothing here.
             InRange::Subnormal { is_inexact } if form == Texts::Hexadecimal => {
-                is_inexact && is_glibc()
+                is_inexact && may_be_glibc()
             }
             InRange::Subnormal { .. } => texts == Texts::Ties,
             _ => form == Texts::Hexadecimal,

@@ -11,7 +11,7 @@ use core::fmt::{self, Display};
 use fastrand::Rng;
 use faultpad_core::{ABI, Outcome, Probe};
 
-use crate::platforms::is_glibc;
+use crate::platforms::may_be_glibc;
 use crate::runtime::buffers::UNTOUCHED;
 use crate::runtime::functions::free;
 use crate::runtime::text::area::Area;
@@ -113,7 +113,7 @@ impl<'a> Printer<'a> {
         if accuracy.is_tie && !has_ties && ABI.is_console {
             return Ok(());
         }
-        if accuracy.carries_into_exponent && is_glibc() {
+        if accuracy.carries_into_exponent && may_be_glibc() {
             return Ok(());
         }
         let has_choices = case.has_choices();
