@@ -45,12 +45,17 @@ fn a_silent_stub_of_any_shape_is_missing_and_leaves_no_garbage() {
     faultpad().args(["verify", "-"]).write_stdin(report).assert().success();
 }
 
-/// Each check runs alone, so no other check's pass can vouch for the function.
+/// Each check runs alone, so the run itself has no pass that could vouch for the function.
 #[test]
-fn a_planted_bug_is_never_missing() {
-    // The whole body of each of these is `return 0`.
-    const STUBS: [&str; 3] =
-        ["mprotect-does-nothing", "nanosleep-returns-early", "stacksize-ignored"];
+fn a_planted_bug_is_missing_only_if_it_makes_a_stub() {
+    // The whole body of the first three is `return 0`. The last turns every error into 0, and so
+    // fails each of its checks exactly as a stub does.
+    const STUBS: &[&str] = &[
+        "mprotect-does-nothing",
+        "nanosleep-returns-early",
+        "stacksize-ignored",
+        "dlsym-unknown-succeeds",
+    ];
     let catches = Vec::from_iter(catches());
     // Side by side, since some of these runs wait for a deadline.
     std::thread::scope(|scope| {

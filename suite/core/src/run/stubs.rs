@@ -1,10 +1,12 @@
 //! Saying which results are a missing function's.
 
+use faultpad_report::id::CheckKind;
 use faultpad_report::resume::{Message, Padding, Response};
 use faultpad_report::{Absence, Status};
 
+use super::checks::call;
 use super::{Flow, Run, RunError};
-use crate::plan::Group;
+use crate::plan::{Flag, Group};
 use crate::running::{Executor, Finished};
 use crate::text::detail;
 use crate::{ABI, Subject, stub};
@@ -20,12 +22,45 @@ impl Run<'_> {
             let position = self.plan.position_of(number);
             let group = self.plan.index.group_at(position);
             let (Ok(subject) | Err(subject)) = group.check.subject();
-            let status = examine(executor, group, subject, position)?.status;
-            self.tell(Message::Examined { number, response: stub::response(subject, status) })?;
+            let response = if self.passes_an_unselected_check(executor, subject)? {
+                Response::Reacts
+            } else {
+                stub::response(subject, examine(executor, group, subject, position)?.status)
+            };
+            self.tell(Message::Examined { number, response })?;
             self.writer.flush()?;
             self.pad(Padding::Calls)?;
         }
         Ok(Flow::Break(()))
+    }
+
+    /// A real function that hides its errors also returns 0 for any invalid argument. Only its
+    /// passes tell it from a stub, and the user's filters may have left those checks out.
+    fn passes_an_unselected_check(
+        &mut self,
+        executor: &mut Executor,
+        subject: &Subject,
+    ) -> Result<bool, RunError> {
+        let index = &self.plan.index;
+        let is_same =
+            |it: &Subject| it.name() == subject.name() && it.library() == subject.library();
+        for group in index.groups() {
+            let position = group.positions.start;
+            let is_other_check = !group.positions.is_empty()
+                && !index.has(position, Flag::Selected)
+                && group.check.subject().is_ok_and(is_same)
+                && CheckKind::of(group.ids().at(position)) == CheckKind::Ordinary
+                && self.obstacle(&group.check).is_none();
+            if is_other_check {
+                // This tells the supervisor that the process is not hung.
+                self.tell(Message::Padding)?;
+                self.writer.flush()?;
+                if call(executor, group, position)?.status == Status::Pass {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
     }
 
     /// If the function of a failed check is a stub, says so in place of the garbage that it returned.

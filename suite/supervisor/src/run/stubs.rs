@@ -91,7 +91,11 @@ impl Observer for Examination<'_> {
         if let Event::Noise(noise) = event {
             self.log.add(noise);
         }
-        let Message::Examined { number, response } = message(&event)? else { return None };
+        let (number, response) = match message(&event)? {
+            Message::Examined { number, response } => (number, response),
+            Message::Padding => return Some(Pace::Advanced),
+            _ => return None,
+        };
         let is_next = |(_, function): &mut (_, &Function)| function.failures[0].0 == number;
         let Some(((library, symbol), function)) = self.waiting.pop_front_if(is_next) else {
             return Some(Pace::Garbled);
