@@ -68,6 +68,7 @@ impl Formats {
             Self::Decimals => float(rng, Format::DOUBLE, b"feEgG", size),
             Self::LongDoubles => float(rng, Format::LONG_DOUBLE, b"fFeEgG", size),
             Self::Hexadecimals => float(rng, either, b"aaA", size),
+            Self::Directed if one_in(rng, 4) => float(rng, either, b"a", size),
             Self::Directed => float(rng, either, b"feg", size),
             Self::Ties => tie(rng, either, size),
             Self::NonFinite => {
