@@ -7,12 +7,13 @@ use core::ffi::{c_char, c_int};
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use faultpad_harness::Provenance::Assumed;
-use faultpad_harness::{Check, Section, Suite, fail_with_panic, functions, run_words};
+use faultpad_harness::{ABI, Check, Section, Suite, fail_with_panic, functions, run_words};
 
 functions! {
     import "libkernel" {
         fn open(path: *const c_char, flags: c_int, mode: c_int) -> c_int;
         fn write(file: c_int, bytes: *const u8, length: usize) -> isize;
+        fn mkdir(path: *const c_char, mode: c_int) -> c_int;
         fn usleep(microseconds: u32) -> c_int;
         fn _exit(status: c_int) -> c_int;
     }
@@ -35,6 +36,18 @@ static FIRST: Section = Section::new("100-first", "First", "A prerequisite", uns
 // SAFETY: the bodies own nothing, and their pointers are valid.
 static LOSSES: Section = Section::new("200-losses", "Losses", "Checks that never return", unsafe {
     &[
+        Check::new("leaves-files", &mkdir, Assumed, |probe| {
+            let Some(folder) = probe.scratch_folder() else { return probe.skip("no folder") };
+            let path = |name: &str| {
+                let path = probe.lasting_bytes(folder.count_bytes() + name.len() + 1);
+                let parts = folder.to_bytes().iter().chain(name.as_bytes());
+                path.iter_mut().zip(parts).for_each(|(place, &byte)| *place = byte);
+                path.as_ptr().cast()
+            };
+            probe.equal("mkdir", mkdir(path("/inner"), 0o700), 0)?;
+            let file = open(path("/inner/file"), ABI.O_WRONLY | ABI.O_CREAT, 0o600);
+            probe.within("the descriptor", file, 3..)
+        }),
         Check::new("stalls-on-request", &usleep, Assumed, |_| {
             if open(c"/app0/assets/stall".as_ptr(), 0, 0) >= 0 {
                 log("waiting for the GPU\n");
@@ -59,9 +72,11 @@ static DAMAGE: Section = Section::new("300-damage", "Damage", "A culprit, then a
             probe.equal("the length", strlen(core::ptr::null()), 0)
         }),
         Check::new("victim", &strlen, Assumed, |probe| {
+            log("looking at the state\n");
             probe.equal("half updated", HALF_UPDATED.load(Relaxed), false)
         }),
         Check::new("fails-anywhere", &usleep, Assumed, |probe| {
+            log("adding up\n");
             usleep(100_000);
             probe.equal("two and two", 2 + 2, 5)
         }),

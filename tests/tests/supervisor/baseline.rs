@@ -162,3 +162,86 @@ fn the_command_gates_the_built_in_suite_on_a_baseline_from_standard_input() {
     let mut again = faultpad();
     Run::of(again.args(arguments).args(["--baseline", "-"]).write_stdin(first.out)).exits(0);
 }
+
+#[test]
+fn a_reader_that_leaves_is_the_only_complaint() {
+    let folder = TempDir::new().unwrap();
+    let baseline = folder.path().join("known.txt");
+    let many_checks = || std::process::Command::new(example("many_checks"));
+    many_checks().args(["-o", text(&baseline)]).status().unwrap();
+    for mode in ["--timeout=60", "--in-process"] {
+        let mut shell = bounded("sh");
+        shell.args(["-c", r#"{ "$@"; echo "status $?" >&2; } | head -1"#, "sh"]);
+        let run =
+            Run::of(shell.arg(example("many_checks")).args([mode, "--baseline", text(&baseline)]));
+        let [complaint, status] = run.errors.lines().collect::<Vec<_>>()[..] else { panic!() };
+        assert!(complaint.starts_with("faultpad: cannot write the report: Broken pipe"));
+        assert_eq!(status, "status 2");
+    }
+}
+
+#[test]
+fn a_filtered_cut_or_doubled_baseline_never_passes_a_run() {
+    let whole = ["100-first", "skips-itself"];
+    Baseline::of(&["100-first"], |report| report).gate(&whole).exits(1);
+    Baseline::of(&whole, |report| report[..report.find("OBS|section|900").unwrap()].into())
+        .gate(&whole)
+        .exits(1);
+    Baseline::of(&whole, |report| report.lines().map(|it| format!("{it}\n{it}\n")).collect())
+        .gate(&whole)
+        .exits(1);
+    Baseline::of(&whole, |report| report).gate(&whole).exits(0);
+}
+
+#[test]
+fn a_run_that_attempts_nothing_gives_2_even_if_its_baseline_is_the_same() {
+    Baseline::of(&["is-not-callable"], |report| report).gate(&["is-not-callable"]).exits(2);
+}
+
+#[test]
+fn the_whole_difference_is_shown_on_request() {
+    let folder = TempDir::new().unwrap();
+    let baseline = folder.path().join("known.txt");
+    let many_checks = |words: &[&str]| {
+        Run::of(bounded(example("many_checks")).args(["--in-process"]).args(words))
+    };
+    fs::write(&baseline, many_checks(&[]).out.replace("|crash|0xb|", "|pass||")).unwrap();
+    let named = |words| many_checks(words).exits(1).errors.matches("100-many/strlen/").count();
+    let gate = ["--baseline", text(&baseline), "--all"];
+    assert!(named(&gate[..2]) < 100);
+    assert_eq!(named(&gate), 100);
+}
+
+#[test]
+fn accepting_a_run_makes_it_the_baseline() {
+    for mode in ["--timeout=60", "--in-process"] {
+        let baseline = Baseline::of(&["honest/"], passed_once);
+        let link = baseline.beside("link");
+        std::os::unix::fs::symlink(&baseline.path, &link).unwrap();
+        baseline.gate(&[mode, "honest/"]).exits(1);
+        let run = hazards(&[mode, "honest/", "--baseline", &link, "--accept"]).exits(0).verified();
+        assert!(run.errors.contains(FAILS), "the difference is shown");
+        assert_eq!(fs::read_to_string(&baseline.path).unwrap(), run.out);
+        baseline.gate(&[mode, "honest/"]).exits(0);
+
+        let first = baseline.beside("first.txt");
+        let run = hazards(&[mode, "honest/", "--baseline", &first, "--accept"]).exits(0);
+        assert_eq!(fs::read_to_string(first).unwrap(), run.out);
+        assert_eq!(fs::read_dir(&baseline.folder).unwrap().count(), 3);
+    }
+}
+
+#[test]
+fn a_run_that_lacks_checks_is_not_accepted() {
+    let baseline = Baseline::of(&["--self-test", "100-first", "exits"], |report| report);
+    let before = fs::read(&baseline.path).unwrap();
+    baseline.gate(&["--accept", "--self-test", "100-first"]).refuses("such as 200-losses/exits");
+    baseline
+        .gate(&["--accept", "100-first", "exits"])
+        .refuses("such as 000-boot/fault-guard-self-test");
+    baseline
+        .gate(&["--accept", "--in-process", "--self-test", "100-first", "exits"])
+        .refuses("did not finish");
+    assert_eq!(fs::read(&baseline.path).unwrap(), before);
+    hazards(&["--accept", "--baseline", "-"]).refuses("it is not a file");
+}

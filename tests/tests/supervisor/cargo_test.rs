@@ -52,7 +52,7 @@ fn cargo_test_shows_a_crash_as_a_failure_with_its_detail() {
             "test 100-good/computes/brackets ... ok",
             "test 200-bad/unknown-name ... FAILED",
             "---- 200-bad/unknown-name ----\ncrash: SIGSEGV",
-            "---- 200-bad/known-name ----\nafter other checks: fail",
+            "---- 200-bad/known-name ----\nretry: 200-bad/known-name  at first fail",
             "stack overflow",
             "lost: exit: the process exited with status 1",
             "test result: FAILED. 5 passed; 5 failed; 0 ignored; 0 measured; 0 filtered out",
@@ -110,4 +110,33 @@ fn skips_and_sweeps_are_ignored_and_a_prerequisite_runs_unseen() {
 fn a_test_whose_prerequisite_is_lost_fails_the_run() {
     let run = hazards_as_test(&["needs-a-lost-check"]).exits(101);
     assert_shows(&run.out, &["test 200-losses/exits ... FAILED"]);
+}
+
+#[test]
+fn a_run_that_attempts_nothing_gives_2_unless_it_is_one_of_nextests() {
+    let run = |nextest: bool| {
+        let mut command = bounded(example("hazards"));
+        command.env("AS_TEST", "1").env_remove("NEXTEST").envs(nextest.then_some(("NEXTEST", "1")));
+        Run::of(command.arg("is-not-callable"))
+    };
+    assert_shows(&run(false).refuses("no check was attempted").out, &["test result: FAILED"]);
+    assert_shows(&run(true).exits(0).out, &["test result: ok"]);
+}
+
+#[test]
+fn what_comes_to_light_after_a_result_fails_a_test_too() {
+    for (filters, shown) in [
+        (&["late/"][..], ["---- 040-threads/late/starts-a-worker ----", "1 passed; 1 failed"]),
+        (&["handler-dies"], ["exited with status 23 in its exit handlers", "1 passed; 1 failed"]),
+        (
+            &["interrupts", "needs-the-failing"],
+            ["---- 020-once/then-fails ----", "0 passed; 2 failed"],
+        ),
+        (
+            &["damage/culprit", "victim/fails"],
+            ["fails only after 030-damage/culprit", "1 passed; 1 failed"],
+        ),
+    ] {
+        assert_shows(&crate::run::Sequences::new().run_as_test(filters).exits(101).out, &shown);
+    }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
 use faultpad_tests::{Command, PROFILE, bounded, build, faultpad, records};
+use tempfile::TempDir;
 
 /// A `--timeout` that a check which returns at once meets on a loaded machine.
 pub const SHORT: &str = "--timeout=2";
@@ -16,6 +17,44 @@ pub fn example(name: &str) -> PathBuf {
 
 pub fn hazards(arguments: &[&str]) -> Run {
     Run::of(bounded(example("hazards")).args(arguments))
+}
+
+/// The example `sequences`, with a folder for its notes.
+pub struct Sequences(TempDir);
+
+impl Sequences {
+    pub fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = bounded(example("sequences"));
+        command
+            .env("NOTES", self.0.path())
+            .env_remove("NEXTEST")
+            .current_dir(&self.0)
+            .args(arguments);
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Run {
+        Run::of(&mut self.command(arguments))
+    }
+
+    pub fn run_as_test(&self, arguments: &[&str]) -> Run {
+        Run::of(self.command(arguments).env("AS_TEST", "1"))
+    }
+
+    /// The lines of a note, which is then removed.
+    pub fn take_note(&self, name: &str) -> Vec<String> {
+        let note = fs::read_to_string(self.path(name)).unwrap_or_default();
+        let _ = fs::remove_file(self.path(name));
+        note.lines().map(String::from).collect()
+    }
 }
 
 /// `faultpad run` on the built-in suite.

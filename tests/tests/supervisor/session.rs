@@ -51,6 +51,10 @@ impl Session {
         kill(self.0.id(), signal);
     }
 
+    pub fn signal_all(&self, signal: libc::c_int) {
+        self.members().into_iter().for_each(|process| kill(process, signal));
+    }
+
     /// Waits until no process of the session is left, and gives the first one's status.
     #[track_caller]
     pub fn end(mut self) -> ExitStatus {
@@ -73,7 +77,7 @@ impl Session {
 impl Drop for Session {
     fn drop(&mut self) {
         if thread::panicking() {
-            self.members().into_iter().for_each(|process| kill(process, libc::SIGKILL));
+            self.signal_all(libc::SIGKILL);
         }
     }
 }

@@ -83,3 +83,24 @@ fn with_no_guard_the_self_test_kills_the_process_after_its_try() {
     let last = run.out.lines().last().unwrap();
     assert!(last.starts_with("OBS|try|000-boot/fault-guard-self-test|"), "{last}");
 }
+
+#[test]
+fn a_count_after_self_test_is_refused_and_a_filter_is_not() {
+    built_in(&["--self-test", "3"]).refuses("write --self-test=3");
+    hazards(&["--self-test", "100"]).refuses("write --self-test=100");
+    hazards(&["100", "--self-test", "--list"]).exits(0);
+    hazards(&["--self-test=2", "100", "--list"]).exits(0);
+    hazards(&["--self-test", "100-first"]).exits(0);
+}
+
+#[test]
+fn signals_that_the_run_inherits_as_blocked_change_nothing() {
+    for mode in MODES {
+        let mut command = faultpad_tests::bounded("env");
+        command.arg("--block-signal").arg(crate::run::example("hazards"));
+        let run = crate::run::Run::of(command.args([mode, "--self-test=8", "100-first"]))
+            .exits(0)
+            .verified();
+        assert_eq!(run.records("tally"), [["1", "0", "0", "0", "9"]]);
+    }
+}

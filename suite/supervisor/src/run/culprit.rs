@@ -18,7 +18,7 @@ const COST_OF_A_HANG: u32 = 25;
 
 /// How often a victim must go wrong after its culprit, and right without it. A check that fails
 /// at random would otherwise get an innocent culprit in one search out of two.
-const PROOFS: u32 = 5;
+const PROOFS: usize = 5;
 
 /// Writes a `culprit` for each victim that one earlier check explains, until the budget is spent.
 pub fn name_culprits(
@@ -31,16 +31,16 @@ pub fn name_culprits(
     let (mut search, mut latest) = (Search { pool, unmet: &unmet, spent: 0 }, None);
     for victim in &victims {
         let suspects = victim.process_start..victim.number;
+        let proofs = if victim.observation.cause == Some(Loss::Timeout) { 2 } else { PROOFS };
         // One culprit often has many victims.
         let mut found = match latest.filter(|number| suspects.contains(number)) {
-            Some(number) => search.prove(number, victim, 1)?.map(|id| (number, id)),
+            Some(number) => search.prove(number, victim, proofs.min(3))?.map(|id| (number, id)),
             None => None,
         };
         if found.is_none() {
             let number = search.narrow(suspects, victim)?;
-            let is_slow = victim.observation.cause == Some(Loss::Timeout);
             found = search
-                .prove(number, victim, if is_slow { 1 } else { PROOFS })?
+                .prove(number, victim, proofs)?
                 .map(|id| (number, id));
         }
         if let Some((number, culprit)) = found {
@@ -83,17 +83,16 @@ impl Search<'_, '_> {
     }
 
     /// The suspect's id, if the victim goes wrong after it and right without it, this many times.
-    fn prove(&mut self, suspect: u64, victim: &Doubt, times: u32) -> Result<Option<String>, Error> {
+    fn prove(&mut self, suspect: u64, victim: &Doubt, times: usize) -> Result<Option<String>, Error> {
         let mut culprit = None;
-        for _ in 0..times {
-            let after = self.run(suspect..suspect + 1, victim)?;
-            let Some(mut after) = after.filter(|trial| goes_wrong(trial, victim)) else {
-                return Ok(None);
-            };
-            if self.run(0..0, victim)?.is_none_or(|alone| goes_wrong(&alone, victim)) {
-                return Ok(None);
+        // The order changes with each round, or a check that fails every second time would pass.
+        for has_suspect in [true, false, false, true].into_iter().cycle().take(2 * times) {
+            let trial = self.run(suspect..suspect + u64::from(has_suspect), victim)?;
+            match trial.filter(|trial| goes_wrong(trial, victim) == has_suspect) {
+                Some(mut trial) if has_suspect => culprit = Some(trial.outcomes.swap_remove(0).0),
+                Some(_) => {}
+                None => return Ok(None),
             }
-            culprit = Some(after.outcomes.swap_remove(0).0);
         }
         Ok(culprit)
     }

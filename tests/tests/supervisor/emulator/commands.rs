@@ -30,6 +30,28 @@ fn a_missing_command_is_named_and_the_old_report_is_kept() {
 }
 
 #[test]
+fn a_command_that_prints_no_record_leaves_the_output_file_as_it_was() {
+    let bench = Bench::new("console");
+    fs::write(bench.path("baseline.txt"), "the last run").unwrap();
+    for output in ["baseline.txt", "new.txt"] {
+        bench.run_script(&["-o", output], r#""$LOADER" --mistyped"#).refuses("no record came");
+    }
+    assert_eq!(fs::read_to_string(bench.path("baseline.txt")).unwrap(), "the last run");
+    assert!(!bench.path("new.txt").exists());
+}
+
+#[test]
+fn a_probe_that_reads_no_options_still_makes_a_run() {
+    let report = "meta|1|1|2 section|a try|a/b res|a/b|pass try|a/c res|a/c|fail end|log";
+    let script = format!("echo >> launches; printf 'OBS|%s\\n' $(echo '{report}')");
+    for jobs in ["-j1", "-j2"] {
+        let bench = Bench::new("console");
+        assert_eq!(bench.run_script(&[jobs], &script).exits(1).story(), ["b: pass", "c: fail"]);
+        assert_eq!(fs::read_to_string(bench.path("launches")).unwrap(), "\n");
+    }
+}
+
+#[test]
 fn a_missing_eboot_is_named() {
     let mut command = faultpad();
     Run::of(command.args(["run", "--eboot", "none.bin", "--", "true"]))

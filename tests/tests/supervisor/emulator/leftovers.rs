@@ -78,6 +78,41 @@ fn the_application_folder_is_left_unchanged() {
     let before = contents();
     let run = bench.run_script(&[], &format!(r#"touch "${{1%/*}}/shader-cache"; {LOAD}"#));
     assert!(run.errors.contains("the command line replaces the folder's faultpad.args"));
-    assert_eq!(run.verified().records("meta")[0][2], "7");
+    assert_eq!(run.verified().records("meta")[0][2], "8");
     assert_eq!(contents(), before);
+}
+
+#[test]
+fn an_emulator_that_leaves_its_process_group_is_ended_too() {
+    let is_alive = |bench: &Bench| {
+        let process = fs::read_to_string(bench.path("process")).unwrap();
+        fs::exists(format!("/proc/{}", process.trim())).unwrap()
+    };
+    let inner = format!("echo $$ > process; exec {LOAD}");
+    for wrapper in ["timeout 600", "setsid --wait"] {
+        let script = format!(r#"{wrapper} sh -c '{inner}' sh "$1"; true"#);
+        let bench = Bench::new("console").stalling();
+        bench.run_script(&["--in-process", "--timeout=0.5", "stalls"], &script).exits(1);
+        assert!(!is_alive(&bench));
+
+        let session =
+            Session::start(&mut bench.scripted(&["--timeout=200", "-o", "report.txt"], &script));
+        wait_for_text(&bench.path("report.txt"), "OBS|try|200-losses/stalls-on-request|");
+        assert!(is_alive(&bench));
+        session.signal(libc::SIGKILL);
+        session.end();
+        assert!(!is_alive(&bench));
+    }
+}
+
+#[test]
+fn the_scratch_folders_of_an_eboot_go_even_if_their_launch_dies() {
+    let bench = Bench::new("console");
+    for options in
+        [&["--in-process", "leaves-files"][..], &["leaves-files"], &["leaves-files", "ends-the"]]
+    {
+        let run = bench.run(options).verified();
+        assert_eq!(run.story()[0], "leaves-files: pass");
+        assert_eq!(fs::read_dir(bench.path("data")).unwrap().count(), 0);
+    }
 }

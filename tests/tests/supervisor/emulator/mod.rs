@@ -2,6 +2,7 @@
 
 mod commands;
 mod leftovers;
+mod logs;
 mod runs;
 
 use std::fs;
@@ -19,8 +20,9 @@ use crate::run::Run;
 const LOAD: &str = r#""$LOADER" --data data --profile "$PROFILE" "$1""#;
 
 /// What the whole of `tests/hazards` comes to under a guard.
-const STORY: [&str; 8] = [
+const STORY: [&str; 9] = [
     "passes: pass",
+    "leaves-files: pass",
     "stalls-on-request: pass",
     "ends-the-emulator: lost",
     "culprit: crash",

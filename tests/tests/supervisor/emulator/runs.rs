@@ -40,7 +40,7 @@ fn a_run_completes_where_the_guard_is_absent() {
         assert_eq!(story[0], "fault-guard-self-test: lost signal 0xb");
         assert!(story.contains(&"culprit: lost signal 0xb".into()));
         assert_eq!(run.records("lost").len(), 5);
-        assert_eq!(run.records("tally"), [["4", "0", "1", "0", "0"]]);
+        assert_eq!(run.records("tally"), [["5", "0", "1", "0", "0"]]);
     }
 }
 
@@ -79,7 +79,7 @@ fn start_up_may_take_longer_than_a_check() {
 fn a_record_that_the_log_drops_once_costs_no_check() {
     for record in ["try|300-damage.culprit", "res|100-first.passes", "end|"] {
         let script = format!(
-            "if [ -s hit ]; then {LOAD}; else {LOAD} | sed -e '/OBS|{record}/{{w hit' -e 'd}}'; fi"
+            "if [ -s hit ]; then {LOAD}; else {LOAD} | sed -u -e '/OBS|{record}/{{w hit' -e 'd}}'; fi"
         );
         let bench = Bench::new("console");
         assert_eq!(outline(&bench.run_script(&[], &script).exits(1).verified()), STORY);
