@@ -26,7 +26,13 @@ pub fn serve_if_asked() -> Option<ExitCode> {
 
 pub fn run(options: &Options, library: &Library) -> Result<ExitCode> {
     if library.cc.is_none() && library.preload.is_none() {
-        return Ok(faultpad_runner::run_with(&SUITE, options, None));
+        // Tests show that the whole suite has the same results in parallel, but only on a sound C
+        // library. One that keeps bad state between calls is best caught in a single process.
+        let mut options = options.clone();
+        if options.filters.is_empty() && env::var_os("LD_PRELOAD").is_none_or(|it| it.is_empty()) {
+            options.isolation.jobs.get_or_insert(0);
+        }
+        return Ok(faultpad_runner::run_with(&SUITE, &options, None));
     }
     let folder = ScratchFolder::new().context("cannot make a temporary folder")?;
     let preload =

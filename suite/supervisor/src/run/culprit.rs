@@ -39,9 +39,7 @@ pub fn name_culprits(
         };
         if found.is_none() {
             let number = search.narrow(suspects, victim)?;
-            found = search
-                .prove(number, victim, proofs)?
-                .map(|id| (number, id));
+            found = search.prove(number, victim, proofs)?.map(|id| (number, id));
         }
         if let Some((number, culprit)) = found {
             latest = Some(number);
@@ -83,7 +81,12 @@ impl Search<'_, '_> {
     }
 
     /// The suspect's id, if the victim goes wrong after it and right without it, this many times.
-    fn prove(&mut self, suspect: u64, victim: &Doubt, times: usize) -> Result<Option<String>, Error> {
+    fn prove(
+        &mut self,
+        suspect: u64,
+        victim: &Doubt,
+        times: usize,
+    ) -> Result<Option<String>, Error> {
         let mut culprit = None;
         // The order changes with each round, or a check that fails every second time would pass.
         for has_suspect in [true, false, false, true].into_iter().cycle().take(2 * times) {

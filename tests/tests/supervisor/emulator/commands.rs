@@ -42,7 +42,7 @@ fn a_command_that_prints_no_record_leaves_the_output_file_as_it_was() {
 
 #[test]
 fn a_probe_that_reads_no_options_still_makes_a_run() {
-    let report = "meta|1|1|2 section|a try|a/b res|a/b|pass try|a/c res|a/c|fail end|log";
+    let report = "meta|1|1|2 section|a try|a/b res|a/b|pass| try|a/c res|a/c|fail| end|log";
     let script = format!("echo >> launches; printf 'OBS|%s\\n' $(echo '{report}')");
     for jobs in ["-j1", "-j2"] {
         let bench = Bench::new("console");

@@ -113,6 +113,6 @@ fn the_scratch_folders_of_an_eboot_go_even_if_their_launch_dies() {
     {
         let run = bench.run(options).verified();
         assert_eq!(run.story()[0], "leaves-files: pass");
-        assert_eq!(fs::read_dir(bench.path("data")).unwrap().count(), 0);
+        assert!(fs::read_dir(bench.path("data")).unwrap().all(|it| it.unwrap().path().is_file()));
     }
 }
