@@ -24,7 +24,7 @@ functions! {
 }
 
 /// A path with its NUL.
-type Path = heapless::Vec<u8, 1024>;
+type Path = arrayvec::ArrayVec<u8, 1024>;
 
 struct Folder {
     path: Path,
@@ -59,7 +59,7 @@ fn has_own_temporary_folder() -> bool {
 fn path_of(parent: &CStr, launch: &str) -> Option<Path> {
     let mut path = Path::new();
     let parts = [parent.to_bytes(), b"/faultpad-", launch.as_bytes(), b"\0"];
-    parts.into_iter().try_for_each(|part| path.extend_from_slice(part)).ok().map(|()| path)
+    parts.into_iter().try_for_each(|part| path.try_extend_from_slice(part)).ok().map(|()| path)
 }
 
 /// The folder, unless this process has none or the platform cannot make it.
@@ -122,7 +122,7 @@ fn remove_tree(mut path: Path) -> Option<()> {
             return Some(());
         } else {
             path.truncate(path.iter().rposition(|&byte| byte == b'/')?);
-            path.push(0).ok()?;
+            path.try_push(0).ok()?;
         }
     }
     None
@@ -147,7 +147,7 @@ fn enter_first_entry(path: &mut Path) -> Option<()> {
         let name = CStr::from_bytes_until_nul(entries.get(ABI.d_name.offset..)?).ok()?;
         if !matches!(name.to_bytes(), b"" | b"." | b"..") && !name.to_bytes().contains(&b'/') {
             *path.last_mut()? = b'/';
-            return path.extend_from_slice(name.to_bytes_with_nul()).ok();
+            return path.try_extend_from_slice(name.to_bytes_with_nul()).ok();
         }
         entries = entries.get(ABI.d_reclen.read(entries).filter(|&length| length > 0)?..)?;
     }

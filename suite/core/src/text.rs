@@ -3,7 +3,7 @@
 use core::fmt::{self, Display, Write};
 
 /// A check's detail.
-pub type Detail = heapless::String<512>;
+pub type Detail = arrayvec::ArrayString<512>;
 
 /// Formats `text`, cut and marked if it does not fit.
 pub fn detail(text: impl Display) -> Detail {
@@ -21,7 +21,7 @@ pub fn detail(text: impl Display) -> Detail {
 
     let mut cutting = Cutting(Detail::new());
     if write!(cutting, "{text}").is_err() {
-        cutting.0.push_str(MARK).expect("room was kept for the mark");
+        cutting.0.try_push_str(MARK).expect("room was kept for the mark");
     }
     cutting.0
 }

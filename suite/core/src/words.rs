@@ -167,7 +167,7 @@ impl fmt::Display for Error<'_> {
 
 /// One write for a line, since an emulator logs each write on its own.
 fn print(line: impl fmt::Display, sink: &mut dyn Sink) -> fmt::Result {
-    let mut whole = heapless::String::<520>::new();
+    let mut whole = arrayvec::ArrayString::<520>::new();
     writeln!(whole, "{}", text::detail(line))?;
     sink.write_all(whole.as_bytes()).map_err(|_| fmt::Error)
 }

@@ -92,10 +92,11 @@ pub fn stop_preloading() {
 }
 
 fn is_loaded(path: &str) -> bool {
-    let Ok(path) = heapless::CString::<4096>::from_bytes_truncating_at_nul(path.as_bytes()) else {
+    let mut name = arrayvec::ArrayString::<4096>::new();
+    if name.try_push_str(path).is_err() || name.try_push('\0').is_err() {
         return false;
-    };
-    // SAFETY: the path is a C string, and this flag loads nothing.
+    }
+    // SAFETY: the name is a C string, and this flag loads nothing.
     dlopen.is_callable()
-        && !unsafe { dlopen(path.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) }.is_null()
+        && !unsafe { dlopen(name.as_ptr().cast(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) }.is_null()
 }

@@ -43,7 +43,7 @@ pub fn flush_streams() {
 
 /// Prints an error, taking no lock and allocating nothing.
 pub fn complain(message: impl Display) {
-    let mut line = heapless::String::<16384>::new();
+    let mut line = arrayvec::ArrayString::<16384>::new();
     let _ = writeln!(line, "faultpad: {message}");
     // SAFETY: it is borrowed for one call, which fails harmlessly if a check has closed it.
     let _ =

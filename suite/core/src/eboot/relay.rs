@@ -84,7 +84,7 @@ extern "C" fn serve(_: *mut c_void) -> *mut c_void {
             paused += pause_after(paused);
         }
         let bytes = BYTES[..LENGTH.load(Acquire)].iter().map(|byte| byte.load(Relaxed));
-        let bytes: heapless::Vec<u8, CAPACITY> = bytes.collect();
+        let bytes: arrayvec::ArrayVec<u8, CAPACITY> = bytes.collect();
         HAS_FAILED.store(ReportStream.write_all(&bytes).is_err(), Relaxed);
         LENGTH.store(0, Release);
     }

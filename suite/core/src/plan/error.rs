@@ -55,6 +55,6 @@ impl core::error::Error for PlanError {}
 /// As much of a text as an error can hold.
 pub fn shortened(text: &str) -> Id {
     let mut id = Id::new();
-    text.chars().take_while(|&character| id.push(character).is_ok()).for_each(drop);
+    text.chars().take_while(|&character| id.try_push(character).is_ok()).for_each(drop);
     id
 }

@@ -10,7 +10,7 @@ use crate::check::Body;
 use crate::{Check, Section, Suite, self_test};
 
 /// An id. The room past the limit lets a longer one be refused by name.
-pub type Id = heapless::String<{ id::MAX_LENGTH + 8 }, u8>;
+pub type Id = arrayvec::ArrayString<{ id::MAX_LENGTH + 8 }>;
 
 /// A declared check or family, with the positions of its rows in the whole suite.
 #[derive(Clone)]
@@ -25,7 +25,7 @@ impl Group {
         let mut id = Id::new();
         let slash = if matches!(self.check.body, Body::Family(_)) { "/" } else { "" };
         let parts = [self.section.id, "/", self.check.slug, slash];
-        if parts.into_iter().any(|part| id.push_str(part).is_err()) {
+        if parts.into_iter().any(|part| id.try_push_str(part).is_err()) {
             overfill(&mut id);
         }
         let suffix = self.check.spelling.map(|spelling| spelling.suffix);
@@ -60,7 +60,7 @@ impl Ids {
 
 /// Makes an id that did not fit read as too long.
 fn overfill(id: &mut Id) {
-    while id.push('.').is_ok() {}
+    while id.try_push('.').is_ok() {}
 }
 
 /// Each check or family in order, with its number of rows. The self-test closes the suite's boot

@@ -40,7 +40,7 @@ pub struct Finished {
     /// The first fault on any of its threads.
     pub fault: Option<Fault>,
     /// Its measures.
-    pub measures: heapless::Vec<Measure, MAX_MEASURES>,
+    pub measures: arrayvec::ArrayVec<Measure, MAX_MEASURES>,
     /// A panic, or a call of a missing function, cut some of its code short.
     pub was_cut_short: bool,
     /// One of its workers is still running.
@@ -62,7 +62,7 @@ impl Default for Finished {
             value: None,
             detail: Detail::new(),
             fault: None,
-            measures: heapless::Vec::new(),
+            measures: arrayvec::ArrayVec::new(),
             was_cut_short: false,
             has_left_a_worker: false,
         }

@@ -40,7 +40,7 @@ pub unsafe fn run(
     let mut arena = Arena::take()
         .or_else(|error| probe.skip(format_args!("there is no fenced memory: {error}")))?;
     let mut pipes = Pipes::default();
-    let mut arguments = heapless::Vec::<_, MAX_PARAMETERS>::new();
+    let mut arguments = arrayvec::ArrayVec::<_, MAX_PARAMETERS>::new();
     for (parameter, (name, &(_, value))) in choices.enumerate() {
         let (number, is_in_arena) = match value {
             Value::Number(number) => (number, false),

@@ -21,11 +21,11 @@ const HIGH_DESCRIPTOR: c_int = 200;
 
 /// Descriptors that are closed when this is dropped.
 #[derive(Default)]
-pub struct Owned(heapless::Vec<c_int, { 2 * MAX_PARAMETERS }>);
+pub struct Owned(arrayvec::ArrayVec<c_int, { 2 * MAX_PARAMETERS }>);
 
 impl Owned {
     fn keep(&mut self, descriptor: c_int) {
-        self.0.push(descriptor).expect("a parameter has at most two");
+        self.0.try_push(descriptor).expect("a parameter has at most two");
     }
 }
 

@@ -120,7 +120,7 @@ impl Launcher for Servers {
     ) -> io::Result<Option<ExitStatus>> {
         let job = &mut self.jobs[job];
         // Before the ring is read, so that a dead launch's last records are not missed.
-        let has_ended = job.has_ended();
+        let status = job.status();
         let Some((reader, scanner)) = &mut job.running else {
             return Ok(Some(ExitStatus::default()));
         };
@@ -129,10 +129,10 @@ impl Launcher for Servers {
             each(event);
             Ok::<_, Infallible>(())
         });
-        if !has_ended && self.bytes.is_empty() {
+        if status.is_none() && self.bytes.is_empty() {
             job.check_server()?;
         }
-        Ok(has_ended.then(|| ExitStatus::from_raw(job.channel.control().status.load(Relaxed))))
+        Ok(status)
     }
 
     /// Waits until it is gone, so that no file lock or port of its is in the next one's way.
@@ -158,7 +158,16 @@ impl Drop for Servers {
 
 impl Job {
     fn has_ended(&self) -> bool {
-        self.channel.control().ended.load(Acquire) >= self.launches
+        self.status().is_some()
+    }
+
+    /// The latest launch's exit status, once it has ended.
+    fn status(&self) -> Option<ExitStatus> {
+        let control = self.channel.control();
+        if control.ended.load(Acquire) >= self.launches {
+            return Some(ExitStatus::from_raw(control.status.load(Relaxed)));
+        }
+        self.channel.ring().has_handed_over(self.launches).then(ExitStatus::default)
     }
 
     fn tell_server(&self, stopped: u32) {

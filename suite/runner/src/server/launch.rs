@@ -3,21 +3,23 @@
 #![allow(unsafe_code)]
 
 use core::ffi::CStr;
-use core::sync::atomic::AtomicBool;
+use core::mem::MaybeUninit;
+use core::ptr;
+use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::{Acquire, Relaxed};
 
 use faultpad_core::plan::Plan;
 use faultpad_core::run::Launch;
 use faultpad_core::scratch;
-use rustix::process::{self, Pid, Signal};
+use rustix::process::{self, Pid, Signal, WaitOptions};
 use rustix::thread::futex::{self, Flags};
 
 use super::{Channel, fail, ring};
 use crate::CANNOT_RUN;
 use crate::process::{ForkMark, Unforked, flush_streams, leave, unblock_signals};
 
-/// This launch runs only the exit handlers that its own checks registered.
-static SKIPS_INHERITED_HANDLERS: AtomicBool = AtomicBool::new(false);
+/// Set in a launch that runs only the exit handlers that its own checks registered.
+static CHANNEL: AtomicPtr<Channel> = AtomicPtr::new(ptr::null_mut());
 
 /// Marks the place between the exit handlers that the launches inherit and those that they add.
 ///
@@ -25,8 +27,13 @@ static SKIPS_INHERITED_HANDLERS: AtomicBool = AtomicBool::new(false);
 /// that `main` made. So only the last launch of a run calls those.
 pub fn prepare() {
     extern "C" fn stop_before_inherited_handlers() {
-        if SKIPS_INHERITED_HANDLERS.load(Relaxed) {
+        // SAFETY: the channel is the server's, which a launch never drops.
+        if let Some(channel) = unsafe { CHANNEL.load(Relaxed).as_ref() } {
             flush_streams();
+            if has_started_no_process() && close_every_descriptor() {
+                channel.ring().hand_over(channel.control().assigned.load(Acquire));
+                channel.wake_supervisor();
+            }
             leave(0);
         }
     }
@@ -72,13 +79,30 @@ pub fn run(
     let is_last = launch.assignment.is_last;
     let summary = plan.run(launch, &mut sink).unwrap_or_else(|error| fail(error));
 
-    // The supervisor reads the last records while this process is taken apart. It also ends this
-    // process if a lock that a crash left held keeps it from leaving.
-    channel.wake_supervisor();
+    // The supervisor ends this process if a lock that a crash left held keeps it from leaving.
     if summary.is_process_trusted {
         before_exit();
     }
-    SKIPS_INHERITED_HANDLERS.store(!(is_last && summary.has_reached_end), Relaxed);
+    if !(is_last && summary.has_reached_end) {
+        CHANNEL.store(ptr::from_ref(channel).cast_mut(), Relaxed);
+    }
     // SAFETY: no other thread of ours is left that could call `exit` too.
     unsafe { libc::exit(0) }
+}
+
+/// It has no child, and has never waited for one, which might have left children of its own.
+fn has_started_no_process() -> bool {
+    let mut usage = MaybeUninit::<libc::rusage>::uninit();
+    // SAFETY: the usage is read only if the call has filled it.
+    let has_never_waited = unsafe {
+        libc::getrusage(libc::RUSAGE_CHILDREN, usage.as_mut_ptr()) == 0
+            && usage.assume_init().ru_minflt == 0
+    };
+    has_never_waited && process::wait(WaitOptions::NOHANG).is_err()
+}
+
+/// Releases the file locks and ports that the next launch may want.
+fn close_every_descriptor() -> bool {
+    // SAFETY: the process is about to end, and uses none of them again.
+    unsafe { libc::syscall(libc::SYS_close_range, 0, libc::c_int::MAX, 0) == 0 }
 }

@@ -53,7 +53,15 @@ pub unsafe fn serve(plan: &Plan, channel: &Channel, before_exit: fn()) -> ! {
     launch::prepare();
     let mark = ForkMark::new().unwrap_or_else(|error| fail(error));
 
-    let mut server = Server { plan, channel, before_exit, mark: Some(mark), events, spare: None };
+    let mut server = Server {
+        plan,
+        channel,
+        before_exit,
+        mark: Some(mark),
+        events,
+        spare: None,
+        spares_status: None,
+    };
     for number in 1.. {
         server.run_launch(number);
     }
@@ -74,15 +82,21 @@ struct Server<'a> {
     events: SignalSet,
     /// The next launch, which is forked while the present one works and waits for its assignment.
     spare: Option<Pid>,
+    /// How it ended, if the present one handed over and it was the quicker to go.
+    spares_status: Option<i32>,
 }
 
 impl Server<'_> {
     fn run_launch(&mut self, number: u32) {
         let running = self.spare.take().map_or_else(|| self.fork(number), Ok);
         let running = running.unwrap_or_else(|error| fail(error));
+        let early_status = self.spares_status.take();
         self.spare = self.fork(number + 1).ok();
         let control = self.channel.control();
-        let status = self.wait_for(running, number);
+        let status = early_status.unwrap_or_else(|| self.wait_for(running, number));
+        if self.channel.ring().has_handed_over(number) {
+            return;
+        }
         descendants::end_all(running, self.spare);
         control.status.store(status, Relaxed);
         control.ended.store(number, Release);
@@ -107,13 +121,16 @@ impl Server<'_> {
                 if child == running {
                     return status.as_raw();
                 }
-                self.spare.take_if(|spare| *spare == child);
+                if Some(child) == self.spare {
+                    self.spares_status = Some(status.as_raw());
+                }
             }
             let stopped = control.stopped.load(Acquire);
             let is_orphan = Pid::as_raw(process::getppid()) != control.supervisor.load(Relaxed);
             if stopped == Control::QUIT || is_orphan {
                 // They die side by side, and are then reaped with whatever they started.
-                [Some(running), self.spare].into_iter().flatten().for_each(kill);
+                let spare = self.spare.filter(|_| self.spares_status.is_none());
+                [Some(running), spare].into_iter().flatten().for_each(kill);
                 descendants::end_all(running, None);
                 leave(0);
             }

@@ -5,8 +5,8 @@
 #![allow(unsafe_code)]
 
 use core::cell::UnsafeCell;
-use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::{Acquire, Release};
+use core::sync::atomic::{AtomicU32, AtomicU64};
 
 use faultpad_report::{Sink, SinkError};
 use rustix::thread::futex::{self, Flags, Timespec};
@@ -19,15 +19,32 @@ const CAPACITY: usize = 128 << 10;
 /// The writer wakes the reader each time it has written this much, so that it seldom has to wait.
 const BATCH: usize = CAPACITY / 4;
 
+/// A pattern that a wild write is unlikely to make.
+const HANDED_OVER: u64 = 0x6F76_6572 << 32;
+
 #[repr(C)]
 pub struct Ring {
     /// How many bytes have been written, and how many read.
     written: AtomicU32,
     read: AtomicU32,
+    /// [`HANDED_OVER`] plus the number of the latest launch to [hand over](Self::hand_over).
+    handed_over: AtomicU64,
     bytes: UnsafeCell<[u8; CAPACITY]>,
 }
 
 impl Ring {
+    /// Says that a launch is exiting with 0, holds no descriptor and has started no process. The
+    /// next one then need not wait while the kernel takes this one apart.
+    pub fn hand_over(&self, launch: u32) {
+        self.handed_over.store(HANDED_OVER + u64::from(launch), Release);
+    }
+
+    /// Whether this launch, or one that it made way for, has handed over.
+    pub fn has_handed_over(&self, launch: u32) -> bool {
+        let latest = self.handed_over.load(Acquire).wrapping_sub(HANDED_OVER);
+        u32::try_from(latest).is_ok_and(|latest| latest >= launch)
+    }
+
     /// Where the byte with this position goes, and how many fit from there on.
     fn slot(&self, position: u32) -> (*mut u8, usize) {
         let offset = position as usize % CAPACITY;
