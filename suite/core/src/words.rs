@@ -57,6 +57,11 @@ fn run<'a>(
         }
         return Ok(0);
     }
+    // A fault whose signal was inherited as blocked would end the process with no handler called.
+    // An emulator's mask is its own business, and its supervisor clears that.
+    if !crate::ABI.is_console && services().save_mask().is_some() {
+        services().restore_mask(&faultpad::hal::Mask::EMPTY);
+    }
     scratch::place_own(name);
     // Before the end of the report, after which the supervisor waits only a moment.
     leftovers.split_terminator(',').for_each(scratch::remove_leftover);

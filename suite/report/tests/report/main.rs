@@ -8,6 +8,7 @@ mod gate;
 mod pretty;
 mod properties;
 mod reader;
+mod resume;
 mod verify;
 mod writer;
 

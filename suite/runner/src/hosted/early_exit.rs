@@ -16,9 +16,10 @@ use crate::process::{complain, flush_streams, leave};
 
 /// The process that must not exit with 0 now, or 0. A check's own children still may.
 static WATCHED: AtomicU32 = AtomicU32::new(0);
+static FINAL_STATUS: OnceLock<u8> = OnceLock::new();
 static REVIEWER: OnceLock<&'static Reviewer> = OnceLock::new();
 
-/// Watches this process until [`allow`] is called.
+/// Watches this process from now on.
 pub fn forbid(reviewer: Option<&'static Reviewer>) {
     unsafe extern "C" {
         fn at_quick_exit(handler: extern "C" fn()) -> c_int;
@@ -28,7 +29,7 @@ pub fn forbid(reviewer: Option<&'static Reviewer>) {
     extern "C" fn with_status(status: c_int, _: usize) {
         if status as u8 == 0 && is_watched() {
             flush_streams();
-            end_unfinished();
+            refuse_success();
         }
     }
     extern "C" fn without_status() {
@@ -48,15 +49,19 @@ pub fn forbid(reviewer: Option<&'static Reviewer>) {
     }
 }
 
-pub fn allow() {
-    WATCHED.store(0, SeqCst);
+/// The run has ended with this status, which an exit handler must not turn into 0.
+pub fn settle(status: u8) {
+    FINAL_STATUS.get_or_init(|| status);
 }
 
 fn is_watched() -> bool {
-    WATCHED.load(SeqCst) == std::process::id()
+    WATCHED.load(SeqCst) == std::process::id() && FINAL_STATUS.get() != Some(&0)
 }
 
-fn end_unfinished() -> ! {
+fn refuse_success() -> ! {
+    if let Some(&status) = FINAL_STATUS.get() {
+        leave(status);
+    }
     let status = REVIEWER.get().and_then(|reviewer| reviewer.finish(false));
     complain("a check ended the process, so the run is unfinished");
     leave(status.unwrap_or(0).max(Verdict::Unfinished.exit_status()))
@@ -65,7 +70,7 @@ fn end_unfinished() -> ! {
 // SAFETY: it has the signature and the effect of the function that it replaces.
 #[unsafe(no_mangle)]
 extern "C" fn _exit(status: c_int) -> ! {
-    if status as u8 == 0 && is_watched() { end_unfinished() } else { leave(status as u8) }
+    if status as u8 == 0 && is_watched() { refuse_success() } else { leave(status as u8) }
 }
 
 // SAFETY: as for `_exit`.

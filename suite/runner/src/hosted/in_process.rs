@@ -34,7 +34,6 @@ pub fn run(
     early_exit::forbid(reviewer);
 
     let outcome = plan.run(Launch { no_guard, ..Launch::default() }, &mut sink);
-    early_exit::allow();
     let reviewers_status = reviewer.and_then(|reviewer| reviewer.finish(outcome.is_err()));
     let status = match outcome {
         Ok(summary) => exit_status(Ok(summary.verdict), reviewers_status).map_err(complain),
@@ -58,6 +57,7 @@ fn exit(status: u8, is_process_trusted: bool) -> ! {
     extern "C" fn give_up(_: c_int) {
         process::leave(STATUS.load(Relaxed));
     }
+    early_exit::settle(status);
     if is_process_trusted {
         flush_prints();
         std::process::exit(status.into());
