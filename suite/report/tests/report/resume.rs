@@ -111,6 +111,7 @@ fn an_assignment_is_read_as_it_was_written_and_a_bad_one_is_refused() {
         padding: Padding::Calls,
         is_last: true,
         leftovers: "ab-1,ab-0",
+        ..Assignment::default()
     };
     let (words, mut received) = (sent.to_string(), Assignment::default());
     assert!(words.lines().all(|word| received.take(word) == Ok(true)));
