@@ -25,8 +25,9 @@ pub type Functions = std::collections::BTreeMap<&'static str, usize>;
 macro_rules! exports {
     ($($function:expr => $($convention:ident $name:ident),+;)*) => {
         vec![$($({
-            extern "C" fn entry(a: usize, b: usize, c: usize, d: usize, e: usize, f: usize) -> usize {
-                let result = $crate::boundary::Function::apply($function, [a, b, c, d, e, f]);
+            // The seventh is on the stack. A caller with fewer has its own frame there.
+            extern "C" fn entry(a: usize, b: usize, c: usize, d: usize, e: usize, f: usize, g: usize) -> usize {
+                let result = $crate::boundary::Function::apply($function, [a, b, c, d, e, f, g]);
                 $crate::errno::convention::$convention(result)
             }
             (stringify!($name), entry as *const () as usize)
@@ -83,22 +84,22 @@ impl Register for () {
     }
 }
 
-/// A Rust function whose arguments all come from registers.
+/// A Rust function whose arguments are all integers or pointers.
 pub trait Function<Arguments, Output> {
     /// Calls it with the first few of these.
-    fn apply(self, registers: [usize; 6]) -> Output;
+    fn apply(self, registers: [usize; 7]) -> Output;
 }
 
 macro_rules! functions {
     ($(($($argument:ident $at:literal)*))*) => {$(
         impl<T: Fn($($argument),*) -> R, R, $($argument: Register),*> Function<($($argument,)*), R> for T {
-            fn apply(self, _registers: [usize; 6]) -> R {
+            fn apply(self, _registers: [usize; 7]) -> R {
                 self($($argument::from_register(_registers[$at])),*)
             }
         }
     )*};
 }
-functions!(() (A 0) (A 0 B 1) (A 0 B 1 C 2) (A 0 B 1 C 2 D 3) (A 0 B 1 C 2 D 3 E 4) (A 0 B 1 C 2 D 3 E 4 F 5));
+functions!(() (A 0) (A 0 B 1) (A 0 B 1 C 2) (A 0 B 1 C 2 D 3) (A 0 B 1 C 2 D 3 E 4) (A 0 B 1 C 2 D 3 E 4 F 5) (A 0 B 1 C 2 D 3 E 4 F 5 G 6));
 
 /// A guest's pointer to a `T`, for which every bit pattern must be valid.
 #[repr(transparent)]

@@ -1,4 +1,4 @@
-//! FreeBSD's error numbers (`sys/errno.h`), and the three ways libkernel returns them.
+//! FreeBSD's error numbers (`sys/errno.h`), and the ways libkernel returns them.
 
 use std::cell::Cell;
 
@@ -90,6 +90,11 @@ pub mod convention {
     pub fn sce(result: Result<impl Register>) -> usize {
         let encode = |error: super::Errno| (0x8002_0000_u32 as i32 + error.0) as usize;
         result.map_or_else(encode, Register::into_register)
+    }
+
+    /// As `sce`, and the error is in `errno` too, since these wrap the POSIX calls.
+    pub fn sce_and_errno(result: Result<impl Register>) -> usize {
+        sce(result.inspect_err(|error| error.set()))
     }
 
     /// A function that cannot fail.

@@ -1,7 +1,8 @@
-//! `/app0`, `/data` and the calls that take a path (`kern/vfs_syscalls.c`).
+//! The mounts, and the calls that take a path (`kern/vfs_syscalls.c`).
 
-use std::ffi::CString;
+use std::ffi::{CString, OsStr};
 use std::fs::File;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -11,28 +12,41 @@ use anyhow::Context;
 
 use super::{Status, admit, hide, host_flags, status};
 use crate::boundary::{Export, Ptr};
-use crate::errno::{EAGAIN, EINVAL, EISDIR, ELOOP, ENOENT, EPERM, EROFS, EXDEV, Result, require};
+use crate::errno::{EAGAIN, EINVAL, EISDIR, ELOOP, ENOENT, ENOTDIR, EPERM, EROFS, EXDEV, Result, require};
 
 const PATH_MAX: usize = 1024;
 
+/// The host's devices that the guest also has.
+const DEVICES: [&[u8]; 4] = [b"/null", b"/zero", b"/random", b"/urandom"];
+
+/// A file system.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mount {
+    Application,
+    Data,
+    Download,
+    /// Also stands for pipes and the standard streams.
+    Devices,
+}
+
 /// The path and the descriptor of each mount.
-static ROOTS: OnceLock<Vec<(&str, i32)>> = OnceLock::new();
+static ROOTS: OnceLock<Vec<(Mount, &str, i32)>> = OnceLock::new();
 
 pub fn exports() -> Vec<Export> {
     exports! {
-        open => posix open, posix _open, sce sceKernelOpen;
+        open => posix open, posix _open, sce_and_errno sceKernelOpen;
         |path, out: Ptr<Status>| out.copy_out(Place::of(path)?.using(libc::O_PATH, status)?)
-            => posix stat, posix lstat, sce sceKernelStat;
-        |path| Place::of(path)?.using(libc::O_PATH, |_| Ok(())) => sce sceKernelCheckReachability;
+            => posix stat, posix lstat, sce_and_errno sceKernelStat;
+        |path| Place::of(path)?.using(libc::O_PATH, |_| Ok(())) => sce_and_errno sceKernelCheckReachability;
         access => posix access;
         |path, size: i64| Place::of(path)?.using(libc::O_WRONLY, |file| syscall!(SYS_ftruncate, file, size))
-            => posix truncate, sce sceKernelTruncate;
+            => posix truncate, sce_and_errno sceKernelTruncate;
         |path, mode: u32| in_parent(path, |folder, name| syscall!(SYS_mkdirat, folder, name, mode & 0o777))
-            => posix mkdir, sce sceKernelMkdir;
+            => posix mkdir, sce_and_errno sceKernelMkdir;
         |path| in_parent(path, |folder, name| syscall!(SYS_unlinkat, folder, name, libc::AT_REMOVEDIR))
-            => posix rmdir, sce sceKernelRmdir;
-        unlink => posix unlink, sce sceKernelUnlink;
-        rename => posix rename, sce sceKernelRename;
+            => posix rmdir, sce_and_errno sceKernelRmdir;
+        unlink => posix unlink, sce_and_errno sceKernelUnlink;
+        rename => posix rename, sce_and_errno sceKernelRename;
     }
 }
 
@@ -48,10 +62,15 @@ pub fn mount(eboot: &Path, data: Option<&Path>, download: Option<&Path>) -> anyh
         Some(folder) => folder.to_owned(),
         None => temporary_folder().context("cannot make a temporary folder for /data")?,
     };
-    let mut roots =
-        vec![("/app0", root(eboot.parent().unwrap_or(eboot))?), ("/data", root(&data)?)];
+    let mut roots = vec![
+        (Mount::Application, "/app0", root(eboot.parent().unwrap_or(eboot))?),
+        (Mount::Data, "/data", root(&data)?),
+        (Mount::Devices, "/dev", root(Path::new("/dev"))?),
+    ];
+    // The guest's modes apply as given.
+    host!(umask(0));
     if let Some(folder) = download {
-        roots.push(("/download0", root(folder)?));
+        roots.push((Mount::Download, "/download0", root(folder)?));
     }
     ROOTS.get_or_init(|| roots);
     Ok(())
@@ -75,30 +94,58 @@ fn temporary_folder() -> anyhow::Result<PathBuf> {
 
 /// A path within one of the mounts.
 struct Place {
+    mount: Mount,
     root: i32,
-    writable: bool,
     relative: Vec<u8>,
 }
 
 impl Place {
     fn of(path: Ptr<u8>) -> Result<Self> {
         let path = path.copy_in_string(PATH_MAX)?;
-        let within = |&(mount, root): &(&str, i32)| {
-            Some((root, mount != "/app0", path.strip_prefix(mount.as_bytes())?))
+        // A title has no current folder.
+        require(path.starts_with(b"/"), EINVAL)?;
+        let within = |&(mount, name, root): &(Mount, &str, i32)| {
+            Some((mount, root, path.strip_prefix(name.as_bytes())?))
         };
-        let (root, writable, rest) =
+        let (mount, root, rest) =
             ROOTS.get().and_then(|it| it.iter().find_map(within)).ok_or(ENOENT)?;
         require(matches!(rest, [] | [b'/', ..]), ENOENT)?;
-        Ok(Self { root, writable, relative: [b".", rest].concat() })
+        require(mount != Mount::Devices || DEVICES.contains(&rest), ENOENT)?;
+        let mut place = Self { mount, root, relative: [b".", rest].concat() };
+        if mount == Mount::Application {
+            place.ignore_case();
+        }
+        Ok(place)
+    }
+
+    fn is_writable(&self) -> bool {
+        matches!(self.mount, Mount::Data | Mount::Download)
+    }
+
+    /// Respells each part of the path as the folder that holds it does.
+    fn ignore_case(&mut self) {
+        let mut folder = PathBuf::from(format!("/proc/self/fd/{}", self.root));
+        for part in self.relative.split_mut(|&byte| byte == b'/') {
+            let mut names = folder.read_dir().into_iter().flatten().flatten().map(|it| it.file_name());
+            if let Some(name) = names.find(|it| it.as_bytes().eq_ignore_ascii_case(part)) {
+                part.copy_from_slice(name.as_bytes());
+            }
+            folder.push(OsStr::from_bytes(part));
+        }
     }
 
     /// Linux itself refuses to follow a link or to leave the mount; to the guest, nothing is there.
     fn open(&self, flags: i32, mode: u32) -> Result<usize> {
-        require(
-            self.writable || flags & (libc::O_ACCMODE | libc::O_CREAT | libc::O_TRUNC) == 0,
-            EROFS,
-        )?;
-        let mode = if flags & libc::O_CREAT == 0 { 0 } else { mode & 0o777 };
+        let creates = flags & libc::O_CREAT != 0;
+        if self.mount == Mount::Application && flags & (libc::O_ACCMODE | libc::O_TRUNC | libc::O_CREAT) != 0 {
+            return if creates { Err(EROFS) } else { self.using(libc::O_PATH, |_| Err(EROFS)) };
+        }
+        if creates && flags & libc::O_DIRECTORY != 0 {
+            // Linux refuses the two together. FreeBSD makes a file, and then finds it to be no folder.
+            syscall!(SYS_close, self.open(flags & !libc::O_DIRECTORY, mode)?)?;
+            return Err(ENOTDIR);
+        }
+        let mode = if creates { mode & 0o777 } else { 0 };
         let how = [flags as u64, mode.into(), libc::RESOLVE_BENEATH | libc::RESOLVE_NO_SYMLINKS];
         let path = CString::new(&*self.relative).map_err(|_| EINVAL)?;
         loop {
@@ -112,8 +159,8 @@ impl Place {
     }
 
     fn using<R>(&self, flags: i32, action: impl FnOnce(i32) -> Result<R>) -> Result<R> {
-        let file = self.open(flags, 0)?;
-        let result = action(file as i32);
+        let file = admit(self.open(flags, 0)?, self.mount)?;
+        let result = action(file);
         syscall!(SYS_close, file).and(result)
     }
 }
@@ -121,7 +168,7 @@ impl Place {
 /// Changes a folder: `action` gets its descriptor, and the path's last part as a C string.
 fn in_parent(path: Ptr<u8>, action: impl FnOnce(i32, *const u8) -> Result<usize>) -> Result<usize> {
     let mut place = Place::of(path)?;
-    require(place.writable, EROFS)?;
+    require(place.is_writable(), EROFS)?;
     let end = place.relative.iter().rposition(|&byte| byte != b'/').unwrap_or(0);
     let mut name = match place.relative[..end].iter().rposition(|&byte| byte == b'/') {
         Some(slash) => place.relative.split_off(slash + 1),
@@ -134,13 +181,14 @@ fn in_parent(path: Ptr<u8>, action: impl FnOnce(i32, *const u8) -> Result<usize>
 
 fn open(path: Ptr<u8>, flags: i32, mode: u32) -> Result<i32> {
     require(flags & libc::O_ACCMODE != libc::O_ACCMODE, EINVAL)?;
-    admit(Place::of(path)?.open(host_flags(flags), mode)?)
+    let place = Place::of(path)?;
+    admit(place.open(host_flags(flags), mode)?, place.mount)
 }
 
 fn access(path: Ptr<u8>, mode: i32) -> Result<usize> {
     let place = Place::of(path)?;
     place.using(libc::O_PATH, |file| {
-        require(place.writable || mode & libc::W_OK == 0, EROFS)?;
+        require(place.is_writable() || mode & libc::W_OK == 0, EROFS)?;
         syscall!(SYS_faccessat2, file, c"".as_ptr(), mode, libc::AT_EMPTY_PATH)
     })
 }

@@ -1,6 +1,7 @@
 //! Event queues, which are FreeBSD's kqueues (`kern/kern_event.c`), with user events and timers.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -9,9 +10,13 @@ use crate::boundary::{Export, Ptr};
 use crate::errno::{EBADF, EFAULT, EINVAL, ENOENT, ENOMEM, Result, require};
 use crate::kernel::registry::Registry;
 use crate::kernel::signals;
+use crate::kernel::time::Timespec;
 
 const TIMER: i16 = -7;
 const USER: i16 = -11;
+const PRECISE_TIMER: i16 = -15;
+/// The event is deleted once it has been reported.
+const EV_ONESHOT: u16 = 0x10;
 /// The event is reported once for each trigger.
 const EV_CLEAR: u16 = 0x20;
 
@@ -46,7 +51,9 @@ impl Queue {
             let (event, _) = self.events.get_mut(&key)?;
             events.push(*event);
             event.data = 0;
-            if event.flags & EV_CLEAR == 0 {
+            if event.flags & EV_ONESHOT != 0 {
+                self.events.remove(&key);
+            } else if event.flags & EV_CLEAR == 0 {
                 self.active.push(key);
             }
         }
@@ -63,7 +70,11 @@ pub fn exports() -> Vec<Export> {
             => sce sceKernelDeleteEqueue;
         |handle, id| add(handle, (id, USER), 0, 0, None) => sce sceKernelAddUserEvent;
         |handle, id| add(handle, (id, USER), EV_CLEAR, 0, None) => sce sceKernelAddUserEventEdge;
-        add_timer => sce sceKernelAddTimerEvent;
+        |handle, id, period: u32, data| add_timer(handle, (id, TIMER), Duration::from_micros(period.max(100).into()), data)
+            => sce sceKernelAddTimerEvent;
+        |handle, id, delay: Ptr<Timespec>, data| add_timer(handle, (id, PRECISE_TIMER), delay.read().duration()?, data)
+            => sce sceKernelAddHRTimerEvent;
+        |handle, id| delete(handle, (id, PRECISE_TIMER)) => sce sceKernelDeleteHRTimerEvent;
         |handle, id| delete(handle, (id, USER)) => sce sceKernelDeleteUserEvent;
         |handle, id| delete(handle, (id, TIMER)) => sce sceKernelDeleteTimerEvent;
         |handle, id, data| trigger(handle, (id, USER), |event| event.user_data = data)
@@ -83,6 +94,7 @@ fn create(out: Ptr<u64>, name: Ptr<u8>) -> Result {
     Ok(())
 }
 
+/// Adding an event again changes only its user data. A new `timer` is then dropped, and so stops.
 fn add(
     handle: u32,
     key: Key,
@@ -91,19 +103,23 @@ fn add(
     timer: Option<mpsc::Sender<()>>,
 ) -> Result {
     let event = Event { id: key.0 as usize, filter: key.1, flags, user_data, ..Event::default() };
-    QUEUES.get(handle)?.with(|queue| queue.value.events.insert(key, (event, timer)));
+    QUEUES.get(handle)?.with(|queue| match queue.value.events.entry(key) {
+        Entry::Occupied(mut old) => old.get_mut().0.user_data = user_data,
+        Entry::Vacant(place) => _ = place.insert((event, timer)),
+    });
     Ok(())
 }
 
-/// A timer repeats, and its event's data counts the periods since it was last reported.
-fn add_timer(handle: u32, id: i32, microseconds: u32, user_data: usize) -> Result {
+/// An event's data counts the periods since it was last reported. A precise timer has only one.
+fn add_timer(handle: u32, key: Key, period: Duration, user_data: usize) -> Result {
     let (sender, receiver) = mpsc::channel();
-    add(handle, (id, TIMER), EV_CLEAR, user_data, Some(sender))?;
-    let period = Duration::from_micros(microseconds.max(100).into());
+    let repeats = key.1 == TIMER;
+    add(handle, key, if repeats { EV_CLEAR } else { EV_CLEAR | EV_ONESHOT }, user_data, Some(sender))?;
     let ticker = std::thread::Builder::new().spawn(move || {
         signals::set_host_mask(u64::MAX);
         while receiver.recv_timeout(period) == Err(RecvTimeoutError::Timeout)
-            && trigger(handle, (id, TIMER), |event| event.data += 1).is_ok()
+            && trigger(handle, key, |event| event.data += 1).is_ok()
+            && repeats
         {}
     });
     ticker.map(drop).map_err(|_| ENOMEM)
