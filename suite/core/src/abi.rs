@@ -229,6 +229,7 @@ abi! {
         _SC_PAGESIZE = 47, CLOCK_MONOTONIC = 4, CLOCK_REALTIME = 0, CLOCK_THREAD_CPUTIME_ID = 14,
 
         MAP_ANON = 0x1000, MAP_FIXED = 0x10, MAP_PRIVATE = 2, MAP_SHARED = 1, MS_SYNC = 0,
+        MADV_WILLNEED = 3, MS_ASYNC = 1, MS_INVALIDATE = 2,
         PROT_NONE = 0, PROT_READ = 1, PROT_WRITE = 2,
 
         PTHREAD_BARRIER_SERIAL_THREAD = -1, PTHREAD_CREATE_DETACHED = 1,
@@ -252,6 +253,8 @@ abi! {
         SA_NODEFER = 0x10, SA_ONSTACK = 1, SA_RESETHAND = 4, SA_SIGINFO = 0x40, SIG_BLOCK = 1,
         SIG_SETMASK = 3, SIG_UNBLOCK = 2, SIGKILL = 9, SIGUSR1 = 30, SIGUSR2 = 31, SS_DISABLE = 4,
 
+        DT_DIR = 4, DT_REG = 8, DT_UNKNOWN = 0, F_OK = 0, LOCK_EX = 2, LOCK_NB = 4, LOCK_SH = 1,
+        LOCK_UN = 8, R_OK = 4, X_OK = 1,
         F_DUPFD = 0, F_GETFD = 1, F_GETFL = 3, F_SETFD = 2, F_SETFL = 4, FD_CLOEXEC = 1,
         O_ACCMODE = 3, O_APPEND = 8, O_CREAT = 0x200, O_DIRECTORY = 0x20000, O_EXCL = 0x800,
         O_NONBLOCK = 4, O_RDONLY = 0, O_RDWR = 2, O_TRUNC = 0x400, O_WRONLY = 1, POLLIN = 1,
@@ -263,6 +266,8 @@ abi! {
     fields {
         // The offset and the size.
         stat.st_mode = (8, 2), stat.st_ino = (4, 4), stat.st_size = (72, 8),
+        stat.st_atime = (24, 8), stat.st_mtime = (40, 8), stat.st_ctime = (56, 8),
+        dirent.d_type = (6, 1),
         dirent.d_reclen = (4, 2), dirent.d_name = (8, 256),
         sigaction.sa_sigaction = (0, 8), sigaction.sa_flags = (8, 4), sigaction.sa_mask = (12, 16),
         siginfo_t.si_signo = (0, 4),

@@ -25,7 +25,7 @@ struct Options {
     /// Mount this folder as /data, in place of a temporary one
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
-    /// Mount this folder as /download0
+    /// Mount this folder as /download0, in place of the one of /data
     #[arg(long, value_name = "DIR")]
     download: Option<PathBuf>,
     /// Kill the guest once it has written this many bytes to files

@@ -13,6 +13,7 @@ cfg_if::cfg_if! {
         mod catalogue;
         mod clib;
         mod errno;
+        mod harm;
         mod image;
         mod interruptions;
         mod kernel;

@@ -1,8 +1,6 @@
 //! Plausible bugs, for showing that the suite catches them. Each wraps honest functions from the
 //! outside, so the stand-in itself has no switch in it.
 
-use std::os::fd::IntoRawFd;
-
 use crate::boundary::{Export, Functions, Ptr, call};
 use crate::errno::{self, EAGAIN, EBUSY, EINVAL, ENOTEMPTY, Errno, convention};
 use crate::wrapping::honest;
@@ -13,6 +11,8 @@ macro_rules! plants {
         vec![$(($name, exports! { $($body)*; })),*]
     };
 }
+
+mod storage;
 
 /// The name of every plant.
 pub fn names() -> impl Iterator<Item = &'static str> {
@@ -81,7 +81,6 @@ fn all() -> Vec<(&'static str, Vec<Export>)> {
         "rmdir-removes-full-folder" {
             |path| if honest!(rmdir(path)) == 0 || last_error() == ENOTEMPTY { 0 } else { -1 } => plain rmdir
         }
-        "dup-has-own-offset" { reopen => plain dup }
 
         "calloc-overflow-wraps" {
             |count: usize, size| call(honest("calloc"), [count.wrapping_mul(size), 1]) => plain calloc
@@ -103,6 +102,7 @@ fn all() -> Vec<(&'static str, Vec<Export>)> {
         }
         "gmtime-month-from-one" { count_months_from_one => plain gmtime }
     };
+    plants.extend(storage::all());
     // These two take arguments that `exports!` cannot pass on.
     plants.push(("round-ties-to-even", vec![("round", round_to_even as *const () as usize)]));
     let count_stored = format_and_count_stored as *const () as usize;
@@ -167,16 +167,6 @@ fn map_fresh_memory(
         _ = honest!(mmap(at.read(), length, protection, FIXED_ANONYMOUS, usize::MAX, 0));
     }
     result
-}
-
-fn reopen(file: usize) -> i32 {
-    let copy = honest!(dup(file));
-    let path = format!("/proc/self/fd/{copy}");
-    if let Ok(fresh) = std::fs::File::options().read(true).write(true).open(path) {
-        let fresh = fresh.into_raw_fd() as usize;
-        _ = (honest!(dup2(fresh, copy as usize)), honest!(close(fresh)));
-    }
-    copy
 }
 
 fn convert_silently(text: usize, end: usize, base: usize) -> usize {

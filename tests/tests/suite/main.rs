@@ -4,6 +4,7 @@ mod baselines;
 mod blame;
 mod breadth;
 mod futex;
+mod hardware;
 mod hollow;
 mod libraries;
 mod other_libraries;

@@ -1,17 +1,34 @@
 //! Descriptors and pipes.
 
-use super::scratch::{Descriptor, close, lseek, opened, read};
+use super::scratch::*;
 use super::support::*;
+
+spellings! {
+    fn dup2(file: c_int, onto: c_int) -> c_int { underscore }
+    fn fcntl(file: c_int, command: c_int, argument: c_int) -> c_int {
+        libScePosix, underscore, sceKernelFcntl as errno
+    }
+    fn flock(file: c_int, operation: c_int) -> c_int { libScePosix, sceKernelFlock as errno }
+    fn getdtablesize() -> c_int { libScePosix }
+    fn select(
+        count: c_int, readers: &mut Set, writers: &mut Set, errors: usize, limit: &mut [i64; 2],
+    ) -> c_int { libScePosix }
+}
 
 functions! {
     import "libkernel" {
-        fn dup(file: c_int) -> c_int;
-        fn dup2(file: c_int, onto: c_int) -> c_int;
-        fn fcntl(file: c_int, command: c_int, ...) -> c_int;
+        pub fn dup(file: c_int) -> c_int;
         fn pipe(ends: &mut [c_int; 2]) -> c_int;
         fn poll(watch: &mut Watch, count: usize, milliseconds: c_int) -> c_int;
+        fn pselect(
+            count: c_int, readers: &mut Set, writers: usize, errors: usize, limit: &Timespec,
+            mask: usize,
+        ) -> c_int;
     }
 }
+
+/// `fd_set`.
+type Set = [u64; 16];
 
 /// `struct pollfd`.
 #[repr(C)]
@@ -21,7 +38,6 @@ struct Watch {
     seen: i16,
 }
 
-/// Where `dup` is forbidden, so are the commands of `fcntl` that copy or mark a descriptor.
 const COPIES: &[&str] = &["042-descriptor/dup-shares-the-offset"];
 const PIPES: &[&str] = &["042-descriptor/pipe-keeps-bytes-in-order"];
 
@@ -44,45 +60,111 @@ const CHECKS: &[Check] = unsafe {
         }),
         Check::new("dup-shares-the-offset", &dup, Spec, |probe| {
             let (file, _) = opened(probe, b"abcdef", ABI.O_RDONLY)?;
-            let copy = copy_of(probe, file)?;
+            let Some(copy) = copy_of(probe, file)? else { return Ok(()) };
             file.seek(4, ABI.SEEK_SET, 4)?;
             copy.yields(b"ef")
         }),
         Check::new("dup-outlives-the-original", &dup, Spec, |probe| {
             let (file, _) = opened(probe, b"abc", ABI.O_RDONLY)?;
-            let copy = copy_of(probe, file)?;
+            let Some(copy) = copy_of(probe, file)? else { return Ok(()) };
             file.close()?;
             copy.yields(b"abc")
         }),
         Check::new("dup2-replaces-its-target", &dup2, Spec, |probe| {
             let (file, _) = opened(probe, b"abc", ABI.O_RDONLY)?;
             let (target, _) = opened(probe, b"other", ABI.O_RDONLY)?;
-            let result = if_permitted(probe, "dup2", || dup2(file.number, target.number))?;
+            let call = || dup2(file.number, target.number);
+            let Some(result) = privileged(probe, "dup2", ABI.EPERM, call)? else { return Ok(()) };
             probe.equal("the result is the target", result == target.number, true)?;
             target.yields(b"abc")
         }),
         Check::new("dupfd-starts-at-its-floor", &fcntl, Spec, |probe| {
             let (file, _) = opened(probe, b"abc", ABI.O_RDONLY)?;
             let floor = file.number + 5;
-            let copy =
-                Descriptor::from_call(probe, "fcntl", || fcntl(file.number, ABI.F_DUPFD, floor))?;
+            let call = || fcntl(file.number, ABI.F_DUPFD, floor);
+            let Some(copy) = privileged(probe, "F_DUPFD", ABI.EINVAL, call)? else { return Ok(()) };
+            let copy = Descriptor::from_call(probe, "fcntl", || copy)?;
             probe.equal("it is at the floor or above", copy.number >= floor, true)?;
             copy.yields(b"abc")
         })
         .needs(COPIES),
         Check::new("flags-are-those-of-the-open", &fcntl, Spec, |probe| {
             let flags = ABI.O_RDWR | ABI.O_APPEND;
-            let seen = fcntl(opened(probe, b"abc", flags)?.0.number, ABI.F_GETFL);
+            let seen = fcntl(opened(probe, b"abc", flags)?.0.number, ABI.F_GETFL, 0);
             probe.equal("the flags", seen & (ABI.O_ACCMODE | ABI.O_APPEND | ABI.O_NONBLOCK), flags)
         }),
         Check::new("close-on-exec-is-per-descriptor", &fcntl, Spec, |probe| {
             let (file, _) = opened(probe, b"abc", ABI.O_RDONLY)?;
-            probe.succeeds("fcntl", || fcntl(file.number, ABI.F_SETFD, ABI.FD_CLOEXEC))?;
-            let copy = copy_of(probe, file)?;
-            let flags = [file, copy].map(|each| fcntl(each.number, ABI.F_GETFD));
+            let call = || fcntl(file.number, ABI.F_SETFD, ABI.FD_CLOEXEC);
+            let Some(_) = privileged(probe, "F_SETFD", ABI.EINVAL, call)? else { return Ok(()) };
+            probe.equal("its flags", fcntl(file.number, ABI.F_GETFD, 0), ABI.FD_CLOEXEC)?;
+            let Some(copy) = copy_of(probe, file)? else { return Ok(()) };
+            let flags = [file, copy].map(|each| fcntl(each.number, ABI.F_GETFD, 0));
             probe.equal("the flags of it and its copy", flags, [ABI.FD_CLOEXEC, 0])
         })
         .needs(COPIES),
+        Check::new("dup2-onto-itself-changes-nothing", &dup2, Spec, |probe| {
+            let (file, _) = opened(probe, b"abc", ABI.O_RDONLY)?;
+            let call = || dup2(file.number, file.number);
+            let Some(result) = privileged(probe, "dup2", ABI.EPERM, call)? else { return Ok(()) };
+            probe.equal("the result is the descriptor", result == file.number, true)?;
+            file.yields(b"abc")
+        }),
+        Check::new("failed-dup2-keeps-its-target", &dup2, Spec, |probe| {
+            let (target, _) = opened(probe, b"abc", ABI.O_RDONLY)?;
+            let error = or_errno(dup2(NO_DESCRIPTOR, target.number));
+            if !(ABI.is_console && error == ABI.EPERM) {
+                probe.status("the error", error, ABI.EBADF)?;
+            }
+            target.yields(b"abc")
+        })
+        .needs(COPIES),
+        Check::new("open-takes-the-lowest-free-number", &open, Spec, |probe| {
+            let (first, path) = opened(probe, b"abc", ABI.O_RDONLY)?;
+            Descriptor::open(probe, path, ABI.O_RDONLY).and(first.close())?;
+            let again = Descriptor::open(probe, path, ABI.O_RDONLY)?;
+            probe.equal("it is at or below the closed one", again.number <= first.number, true)
+        }),
+        Check::new("second-close-is-refused", &close, Spec, |probe| {
+            let (file, _) = opened(probe, b"abc", ABI.O_RDONLY)?;
+            file.close()?;
+            probe.refuses("close", ABI.EBADF, || close(file.number))
+        }),
+        Check::new("append-can-be-switched-on", &fcntl, Spec, |probe| {
+            let (file, path) = opened(probe, b"abc", ABI.O_WRONLY)?;
+            probe.succeeds("fcntl", || fcntl(file.number, ABI.F_SETFL, ABI.O_APPEND))?;
+            file.put(b"X")?;
+            holds(probe, path, b"abcX")
+        }),
+        Check::new("table-has-room-for-what-is-open", &getdtablesize, Derived, |probe| {
+            let (file, _) = opened(probe, b"abc", ABI.O_RDONLY)?;
+            probe.equal("the size is above an open descriptor", getdtablesize() > file.number, true)
+        }),
+        Check::new("flock-excludes-other-opens", &flock, Derived, |probe| {
+            let (first, path) = opened(probe, b"abc", ABI.O_RDWR)?;
+            let second = Descriptor::open(probe, path, ABI.O_RDWR)?;
+            let take = |file: Descriptor, kind| flock(file.number, kind | ABI.LOCK_NB);
+            if_permitted(probe, "flock", || take(first, ABI.LOCK_SH))?;
+            probe.completes("a second shared lock", || take(second, ABI.LOCK_SH))?;
+            probe.refuses("an exclusive lock", ABI.EAGAIN, || take(second, ABI.LOCK_EX))?;
+            must!(probe, flock(first.number, ABI.LOCK_UN));
+            probe.completes("an exclusive lock afterwards", || take(second, ABI.LOCK_EX))
+        }),
+        Check::new("select-finds-a-file-always-ready", &select, Spec, |probe| {
+            let (file, _) = opened(probe, b"abc", ABI.O_RDWR)?;
+            let set = set_of(probe, file)?;
+            let (mut readers, mut writers) = (set, set);
+            let count = select(file.number + 1, &mut readers, &mut writers, 0, &mut [0, 0]);
+            probe.equal("the count", count, 2)?;
+            probe.equal("both sets hold just the file", [readers, writers] == [set, set], true)
+        }),
+        Check::new("select-refuses-a-closed-descriptor", &select, Spec, |probe| {
+            let (file, _) = opened(probe, b"abc", ABI.O_RDONLY)?;
+            let mut set = set_of(probe, file)?;
+            file.close()?;
+            let call = || select(file.number + 1, &mut set, &mut [0; 16], 0, &mut [0, 0]);
+            probe.refuses("select", ABI.EBADF, call)
+        }),
         Check::new("pipe-keeps-bytes-in-order", &pipe, Spec, |probe| {
             let [reader, writer] = ends(probe)?;
             writer.put(b"ab").and_then(|()| writer.put(b"cd"))?;
@@ -130,31 +212,58 @@ const CHECKS: &[Check] = unsafe {
             probe.equal("the count", probe.takes_a_moment("poll", wait)?, 0)
         })
         .needs(PIPES),
+        Check::new("pselect-sees-bytes-arrive", &pselect, Spec, |probe| {
+            let [reader, writer] = ends(probe)?;
+            let set = set_of(probe, reader)?;
+            let look = |mut readers| {
+                let count = pselect(reader.number + 1, &mut readers, 0, 0, &Timespec::default(), 0);
+                (count, readers == set)
+            };
+            probe.equal("the count, and the set has the pipe, before", look(set), (0, false))?;
+            writer.put(b"x")?;
+            probe.equal("the count, and the set has the pipe, after", look(set), (1, true))
+        })
+        .needs(PIPES),
     ]
 };
 
-/// A console keeps these calls for privileged processes (fpPS4, `sys/vfs/kern_descrip.pas`).
-fn if_permitted(probe: &Probe, what: &str, call: impl FnOnce() -> c_int) -> Outcome<c_int> {
+/// The result of a call that copies or marks a descriptor. A console refuses those to a title with
+/// this error (fpPS4, `sys/vfs/kern_descrip.pas`). That passes, and gives `None`.
+fn privileged(
+    probe: &Probe,
+    what: &str,
+    refusal: c_int,
+    call: impl FnOnce() -> c_int,
+) -> Outcome<Option<c_int>> {
     probe.set_errno(0);
-    match (call(), probe.errno()) {
-        (-1, errno) if errno == ABI.EPERM => {
-            probe.skip(format_args!("this process may not call {what}"))
-        }
-        (result, errno) => probe.succeeded(what, result, errno),
+    let (result, errno) = (call(), probe.errno());
+    if ABI.is_console && (result, errno) == (-1, refusal) {
+        probe.note(None, format_args!("{what} is refused, as on a console"));
+        return Ok(None);
     }
+    if_permitted(probe, what, || (probe.set_errno(errno), result).1).map(Some)
 }
 
-fn copy_of<'a>(probe: &'a Probe, file: Descriptor<'_>) -> Outcome<Descriptor<'a>> {
+fn copy_of<'a>(probe: &'a Probe, file: Descriptor<'_>) -> Outcome<Option<Descriptor<'a>>> {
     // SAFETY: it takes only a number.
-    let copy = if_permitted(probe, "dup", || unsafe { dup(file.number) })?;
-    Descriptor::from_call(probe, "dup", || copy)
+    let copy = privileged(probe, "dup", ABI.EPERM, || unsafe { dup(file.number) })?;
+    copy.map(|copy| Descriptor::from_call(probe, "dup", || copy)).transpose()
+}
+
+fn set_of(probe: &Probe, file: Descriptor<'_>) -> Outcome<Set> {
+    let mut set = Set::default();
+    match set.get_mut(file.number as usize / 64) {
+        Some(word) => *word = 1 << (file.number % 64),
+        None => return probe.skip("the descriptor is too high for a set"),
+    }
+    Ok(set)
 }
 
 /// A pipe's reading and writing ends.
 fn ends<'a>(probe: &'a Probe) -> Outcome<[Descriptor<'a>; 2]> {
     let mut ends = [0; 2];
     // SAFETY: it writes only `ends`.
-    unsafe { must!(probe, pipe(&mut ends)) };
+    if_permitted(probe, "pipe", || unsafe { pipe(&mut ends) })?;
     let [reader, writer] = ends.map(|end| Descriptor::from_call(probe, "pipe", || end));
     Ok([reader?, writer?])
 }

@@ -1,19 +1,19 @@
 //! Folders, and the names in them.
 
-use super::scratch::{
-    Descriptor, PRIVATE, Path, Scratch, holds, mkdir, open, opened, rmdir, stat, unlink,
-};
+use super::scratch::*;
 use super::support::*;
 
-functions! {
-    import "libkernel" {
-        fn rename(old: Path, new: Path) -> c_int;
-        fn getdirentries(folder: c_int, buffer: *mut u8, length: usize, base: &mut i64) -> c_int;
-    }
+spellings! {
+    pub fn rename(old: Path, new: Path) -> c_int { libScePosix, sceKernelRename as errno }
 }
 
-pub static SECTION: Section =
-    Section::new("041-directory", "Directories", "Names come, move and go", CHECKS).on_workers();
+pub static SECTION: Section = Section::new(
+    "041-directory",
+    "Directories",
+    "Names come, move and go",
+    &joined![CHECKS, super::listing::CHECKS],
+)
+.on_workers();
 
 // SAFETY: the bodies own nothing, and stay in a scratch folder.
 const CHECKS: &[Check] = unsafe {
@@ -37,11 +37,10 @@ const CHECKS: &[Check] = unsafe {
             must!(probe, rmdir(path));
             scratch.is_missing(path)
         }),
-        // POSIX also allows EEXIST.
-        Check::new("rmdir-refuses-a-full-folder", &rmdir, Derived, |probe| {
+        Check::new("rmdir-refuses-a-full-folder", &rmdir, Spec, |probe| {
             let scratch = Scratch::new(probe)?;
             let (folder, file) = (scratch.subfolder("folder")?, scratch.file("folder/file", b"x")?);
-            probe.refuses("rmdir", ABI.ENOTEMPTY, || rmdir(folder))?;
+            refuses_as_full(probe, "rmdir", || rmdir(folder))?;
             holds(probe, file, b"x")
         }),
         Check::new("rmdir-refuses-a-file", &rmdir, Spec, |probe| {
@@ -61,7 +60,7 @@ const CHECKS: &[Check] = unsafe {
         Check::new("open-file-outlives-its-name", &unlink, Spec, |probe| {
             let (file, path) = opened(probe, b"abc", ABI.O_RDONLY)?;
             must!(probe, unlink(path));
-            probe.refuses("opening it again", ABI.ENOENT, || open(path, ABI.O_RDONLY))?;
+            probe.refuses("opening it again", ABI.ENOENT, || open(path, ABI.O_RDONLY, 0))?;
             file.yields(b"abc")
         }),
         Check::new("rename-moves-a-file", &rename, Spec, |probe| {
@@ -91,11 +90,11 @@ const CHECKS: &[Check] = unsafe {
         }),
         Check::new("folder-is-not-opened-for-writing", &open, Spec, |probe| {
             let folder = Scratch::new(probe)?.root();
-            probe.refuses("open", ABI.EISDIR, || open(folder, ABI.O_WRONLY))
+            probe.refuses("open", ABI.EISDIR, || open(folder, ABI.O_WRONLY, 0))
         }),
         Check::new("file-is-not-opened-as-a-folder", &open, Spec, |probe| {
             let path = Scratch::new(probe)?.file("file", b"x")?;
-            probe.refuses("open", ABI.ENOTDIR, || open(path, ABI.O_RDONLY | ABI.O_DIRECTORY))
+            probe.refuses("open", ABI.ENOTDIR, || open(path, ABI.O_RDONLY | ABI.O_DIRECTORY, 0))
         }),
         Check::new("path-through-a-file-is-refused", &stat, Spec, |probe| {
             let scratch = Scratch::new(probe)?;
@@ -107,32 +106,86 @@ const CHECKS: &[Check] = unsafe {
             scratch.subfolder("folder").and(scratch.file("file", b"abc"))?;
             holds(probe, scratch.path("./folder//../file")?, b"abc")
         }),
-        Check::new("listing-has-each-name-once", &getdirentries, Derived, |probe| {
+        Check::new("rmdir-refuses-a-missing-name", &rmdir, Spec, |probe| {
+            let path = Scratch::new(probe)?.path("missing")?;
+            probe.refuses("rmdir", ABI.ENOENT, || rmdir(path))
+        }),
+        Check::new("unlink-refuses-a-folder", &unlink, Spec, |probe| {
             let scratch = Scratch::new(probe)?;
-            scratch.subfolder("folder").and(scratch.file("file", b"x"))?;
-            let counts = count_names(probe, scratch.root(), [c"file", c"folder"])?;
-            probe.equal("the entries for the file and the folder", counts, [1, 1])
+            let folder = scratch.subfolder("folder")?;
+            // Linux documents its own error for this.
+            let wanted = if ABI.is_console { ABI.EPERM } else { ABI.EISDIR };
+            probe.refuses("unlink", wanted, || unlink(folder))?;
+            scratch.is_a(folder, ABI.S_IFDIR)
+        }),
+        Check::new("create-needs-the-parent", &open, Spec, |probe| {
+            let path = Scratch::new(probe)?.path("missing/file")?;
+            probe.refuses("open", ABI.ENOENT, || open(path, ABI.O_WRONLY | ABI.O_CREAT, 0o600))
+        }),
+        Check::new("folder-is-not-written-to", &write, Spec, |probe| {
+            let folder = Descriptor::open(probe, Scratch::new(probe)?.root(), ABI.O_RDONLY)?;
+            probe.refuses("write", ABI.EBADF, || write(folder.number, &0, 1))
+        }),
+        Check::new("rename-refuses-a-missing-name", &rename, Spec, |probe| {
+            let scratch = Scratch::new(probe)?;
+            let (old, new) = (scratch.path("old")?, scratch.file("new", b"kept")?);
+            probe.refuses("rename", ABI.ENOENT, || rename(old, new))?;
+            holds(probe, new, b"kept")
+        }),
+        Check::new("rename-keeps-a-folder-off-a-file", &rename, Spec, |probe| {
+            let scratch = Scratch::new(probe)?;
+            let (file, folder) = (scratch.file("file", b"x")?, scratch.subfolder("folder")?);
+            probe.refuses("rename", ABI.ENOTDIR, || rename(folder, file))
+        }),
+        Check::new("rename-keeps-a-full-folder", &rename, Spec, |probe| {
+            let scratch = Scratch::new(probe)?;
+            let (old, new) = (scratch.subfolder("old")?, scratch.subfolder("new")?);
+            let file = scratch.file("new/file", b"x")?;
+            refuses_as_full(probe, "rename", || rename(old, new))?;
+            holds(probe, file, b"x")
+        }),
+        Check::new("open-file-follows-a-rename", &rename, Spec, |probe| {
+            let scratch = Scratch::new(probe)?;
+            let (old, new) = (scratch.file("old", b"abc")?, scratch.path("new")?);
+            let file = Descriptor::open(probe, old, ABI.O_RDWR)?;
+            must!(probe, rename(old, new));
+            file.put(b"X").and_then(|()| file.close())?;
+            scratch.is_missing(old)?;
+            holds(probe, new, b"Xbc")
+        }),
+        Check::new("names-hold-any-bytes", &open, Spec, |probe| {
+            let scratch = Scratch::new(probe)?;
+            ["a b", ".hidden", "caf\u{e9}", "\u{30bb}\u{30fc}\u{30d6}"].into_iter().try_for_each(
+                |name| holds(probe, scratch.file(name, name.as_bytes())?, name.as_bytes()),
+            )
+        }),
+        Check::new("name-that-is-too-long-is-refused", &open, Spec, |probe| {
+            let path = Scratch::new(probe)?.path(TOO_LONG)?;
+            let flags = ABI.O_WRONLY | ABI.O_CREAT;
+            probe.refuses("open", ABI.ENAMETOOLONG, || open(path, flags, 0o600))
+        }),
+        Check::new("possible-changes-to-a-tree-match-a-model", &rename, Spec, |probe| {
+            super::tree::follows_a_model(probe, false)
+        }),
+        Check::new("all-changes-to-a-tree-match-a-model", &rename, Spec, |probe| {
+            super::tree::follows_a_model(probe, true)
         }),
     ]
 };
 
-fn count_names(probe: &Probe, folder: Path, names: [&CStr; 2]) -> Outcome<[usize; 2]> {
-    let folder = Descriptor::open(probe, folder, ABI.O_RDONLY | ABI.O_DIRECTORY)?.number;
-    // A console wants room for a whole block of the file system.
-    let mut buffer = [0; 0x1_0000];
-    // SAFETY: the pointer and the length describe the buffer.
-    let call = || unsafe { getdirentries(folder, buffer.as_mut_ptr(), buffer.len(), &mut 0) };
-    let length = probe.succeeds("getdirentries", call)?;
-    probe.within("the bytes listed", length, 1..=buffer.len() as c_int)?;
-    let (mut records, mut counts) = (&buffer[..length as usize], [0; 2]);
-    while !records.is_empty() {
-        let length = ABI.d_reclen.read(records).unwrap_or(0);
-        probe.within("a record's length", length, ABI.d_name.offset + 1..=records.len())?;
-        let name = CStr::from_bytes_until_nul(&records[ABI.d_name.offset..length]).ok();
-        if let Some(index) = names.iter().position(|&wanted| name == Some(wanted)) {
-            counts[index] += 1;
+/// A name of more than 255 bytes.
+pub const TOO_LONG: &str = match str::from_utf8(&[b'n'; 260]) {
+    Ok(name) => name,
+    Err(_) => unreachable!(),
+};
+
+/// POSIX allows either of two errors for a folder that is not empty.
+fn refuses_as_full(probe: &Probe, what: &str, call: impl FnOnce() -> c_int) -> Outcome {
+    probe.refuses(what, ABI.ENOTEMPTY, || {
+        let result = call();
+        if probe.errno() == ABI.EEXIST {
+            probe.set_errno(ABI.ENOTEMPTY);
         }
-        records = &records[length..];
-    }
-    Ok(counts)
+        result
+    })
 }

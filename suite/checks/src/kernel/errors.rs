@@ -1,20 +1,17 @@
 //! The three ways of reporting an error: -1 and `errno`, a returned number, and `0x8002…`.
 
+use super::console::files::{
+    sceKernelClose, sceKernelLseek, sceKernelMkdir, sceKernelOpen, sceKernelRead, sceKernelStat,
+};
 use super::mask::sigprocmask;
 use super::mutex::{mutex, pthread_mutex_unlock};
-use super::scratch::{Path, Scratch, close, lseek, read, write};
+use super::scratch::{Scratch, close, lseek, read, write};
 use super::support::*;
 use super::thread::wait_at;
 
 functions! {
     import "libkernel" {
         fn __error() -> *mut c_int;
-        fn sceKernelOpen(path: Path, flags: c_int, mode: c_uint) -> c_int;
-        fn sceKernelClose(file: c_int) -> c_int;
-        fn sceKernelRead(file: c_int, buffer: *mut u8, length: usize) -> isize;
-        fn sceKernelLseek(file: c_int, offset: i64, whence: c_int) -> i64;
-        fn sceKernelMkdir(path: Path, mode: c_uint) -> c_int;
-        fn sceKernelStat(path: Path, status: &Opaque) -> c_int;
     }
 }
 
@@ -29,16 +26,19 @@ const CHECKS: &[Check] = unsafe {
     &[
         Check::new("close-sets-errno", &close, Spec, |probe| {
             probe.refuses("close", ABI.EBADF, || close(NO_DESCRIPTOR))
-        }),
+        })
+        .not_spelled(const { &[&SCE] }),
         Check::new("read-fails-with-a-64-bit-minus-one", &read, Spec, |probe| {
             probe.refuses("read", ABI.EBADF, || read(NO_DESCRIPTOR, &mut 0, 1))
-        }),
+        })
+        .not_spelled(const { &[&SCE] }),
         Check::new("write-refuses-a-negative-descriptor", &write, Spec, |probe| {
             probe.refuses("write", ABI.EBADF, || write(-1, &0, 1))
         }),
         Check::new("lseek-fails-with-a-64-bit-minus-one", &lseek, Spec, |probe| {
             probe.refuses("lseek", ABI.EBADF, || lseek(NO_DESCRIPTOR, 0, ABI.SEEK_SET))
-        }),
+        })
+        .not_spelled(const { &[&SCE] }),
         Check::new("sigprocmask-sets-errno", &sigprocmask, Spec, |probe| {
             probe.refuses("a how of 99", ABI.EINVAL, || sigprocmask(99, Some(probe.opaque()), None))
         }),
@@ -53,6 +53,7 @@ const CHECKS: &[Check] = unsafe {
             probe.status("the other thread's errno", wait_at(theirs) as c_int, ABI.EBADF)?;
             probe.differs("this thread's", probe.errno(), ABI.EBADF)
         })
+        .not_spelled(const { &[&SCE] })
         .needs(SETS_ERRNO),
         Check::new("thread-calls-return-the-number", &pthread_mutex_unlock, Derived, |probe| {
             let mutex = mutex(probe, ABI.PTHREAD_MUTEX_ERRORCHECK)?;

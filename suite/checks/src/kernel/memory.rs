@@ -2,13 +2,20 @@
 
 use super::support::*;
 
-functions! {
-    import "libkernel" {
-        pub fn mmap(
-            address: usize, length: usize, protection: c_int, flags: c_int, file: c_int, offset: i64,
-        ) -> isize;
-        fn munmap(address: usize, length: usize) -> c_int;
-        fn mprotect(address: usize, length: usize, protection: c_int) -> c_int;
+spellings! {
+    pub fn mmap(
+        address: usize, length: usize, protection: c_int, flags: c_int, file: c_int, offset: i64,
+    ) -> isize {
+        libScePosix,
+        sceKernelMmap(usize, usize, c_int, c_int, c_int, i64, &mut isize) -> c_int as {
+            let mut start = 0;
+            let status = sceKernelMmap(address, length, protection, flags, file, offset, &mut start);
+            if crate::spellings::errno("sceKernelMmap", status) == 0 { start } else { -1 }
+        }
+    }
+    pub fn munmap(address: usize, length: usize) -> c_int { libScePosix, sceKernelMunmap as errno }
+    pub fn mprotect(address: usize, length: usize, protection: c_int) -> c_int {
+        libScePosix, sceKernelMprotect as errno
     }
 }
 
@@ -18,13 +25,17 @@ pub fn read_write() -> c_int {
     ABI.PROT_READ | ABI.PROT_WRITE
 }
 
-fn anonymous() -> c_int {
+pub fn anonymous() -> c_int {
     ABI.MAP_PRIVATE | ABI.MAP_ANON
 }
 
-pub static SECTION: Section =
-    Section::new("020-memory", "Memory mapping", "Pages appear, protect and go away", CHECKS)
-        .on_workers();
+pub static SECTION: Section = Section::new(
+    "020-memory",
+    "Memory mapping",
+    "Pages appear, protect and go away",
+    &joined![CHECKS, super::paging::CHECKS],
+)
+.on_workers();
 
 // SAFETY: the bodies own nothing, and touch and replace only pages that they mapped.
 const CHECKS: &[Check] = unsafe {
@@ -148,7 +159,7 @@ pub fn map(
     }
 }
 
-fn mapped(probe: &Probe, call: impl FnOnce() -> isize) -> Outcome<usize> {
+pub fn mapped(probe: &Probe, call: impl FnOnce() -> isize) -> Outcome<usize> {
     let start = probe.succeeds("mmap", call)?;
     probe.within("mmap's result", start, 1..)?;
     Ok(start as usize)
@@ -161,7 +172,7 @@ fn mapped(probe: &Probe, call: impl FnOnce() -> isize) -> Outcome<usize> {
 /// The pages are the check's own.
 pub unsafe fn marked<const COUNT: usize>(start: usize) -> [usize; COUNT] {
     core::array::from_fn(|index| {
-        // SAFETY: the caller's promise.
+        // SAFETY: the byte lies in one of the check's own pages.
         unsafe { poke(start + index * PAGE, index as u8 + 1) };
         start + index * PAGE
     })
@@ -171,7 +182,7 @@ pub unsafe fn marked<const COUNT: usize>(start: usize) -> [usize; COUNT] {
 ///
 /// As for [`marked`].
 pub unsafe fn is_zeroed(probe: &Probe, start: usize, length: usize) -> Outcome {
-    // SAFETY: the caller's promise.
+    // SAFETY: each byte lies in the check's own pages.
     let dirty = (0..length).step_by(7).find(|offset| unsafe { peek(start + offset) } != 0);
     probe.equal("the offset of a byte that is not 0", dirty, None)
 }
@@ -183,7 +194,7 @@ pub unsafe fn keeps_writes(probe: &Probe, start: usize, length: usize) -> Outcom
     // The modulus is prime, so that two pages which are really one show up.
     let byte = |offset: usize| (offset % 251) as u8 + 1;
     let mut offsets = (0..length).step_by(64).chain([length - 1]);
-    // SAFETY: the caller's promise.
+    // SAFETY: each byte lies in the check's own pages, which hold no Rust value.
     let wrong = unsafe {
         offsets.clone().for_each(|offset| poke(start + offset, byte(offset)));
         offsets.find(|&offset| peek(start + offset) != byte(offset))
@@ -198,7 +209,7 @@ pub unsafe fn keeps_writes(probe: &Probe, start: usize, length: usize) -> Outcom
 /// As for [`marked`].
 pub unsafe fn is_a_hole(probe: &Probe, page: usize) -> Outcome {
     let edges = [page - 1, page, page + PAGE - 1, page + PAGE];
-    // SAFETY: the caller's promise.
+    // SAFETY: each closure is one load, and owns nothing that a fault could abandon.
     let seen = edges.map(|address| unsafe { faults(|| peek(address)) });
     probe.equal("loads across the page's two edges fault", seen, [false, true, true, false])
 }

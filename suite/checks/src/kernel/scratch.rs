@@ -6,20 +6,44 @@ use super::process::getpid;
 use super::support::*;
 use faultpad_core::Bytes;
 
-functions! {
-    import "libkernel" {
-        pub fn open(path: Path, flags: c_int, ...) -> c_int;
-        pub fn close(file: c_int) -> c_int;
-        pub fn read(file: c_int, buffer: *mut u8, length: usize) -> isize;
-        pub fn write(file: c_int, bytes: *const u8, length: usize) -> isize;
-        pub fn lseek(file: c_int, offset: i64, whence: c_int) -> i64;
-        pub fn stat(path: Path, status: &Opaque) -> c_int;
-        pub fn mkdir(path: Path, mode: c_uint) -> c_int;
-        pub fn rmdir(path: Path) -> c_int;
-        pub fn unlink(path: Path) -> c_int;
+spellings! {
+    pub fn open(path: Path, flags: c_int, mode: c_uint) -> c_int {
+        libScePosix, underscore, sceKernelOpen as errno
     }
+    pub fn close(file: c_int) -> c_int { libScePosix, underscore, sceKernelClose as errno }
+    pub fn read(file: c_int, buffer: *mut u8, length: usize) -> isize {
+        libScePosix, underscore, sceKernelRead as errno
+    }
+    pub fn write(file: c_int, bytes: *const u8, length: usize) -> isize {
+        libScePosix, underscore, sceKernelWrite as errno
+    }
+    pub fn lseek(file: c_int, offset: i64, whence: c_int) -> i64 {
+        libScePosix, sceKernelLseek as errno
+    }
+    pub fn stat(path: Path, status: &Opaque) -> c_int { libScePosix, sceKernelStat as errno }
+    pub fn fstat(file: c_int, status: &Opaque) -> c_int {
+        libScePosix, underscore, sceKernelFstat as errno
+    }
+    pub fn mkdir(path: Path, mode: c_uint) -> c_int { libScePosix, sceKernelMkdir as errno }
+    pub fn rmdir(path: Path) -> c_int { libScePosix, sceKernelRmdir as errno }
+    pub fn unlink(path: Path) -> c_int { libScePosix, sceKernelUnlink as errno }
+}
+
+functions! {
     lookup "libSceLibcInternal" {
         fn getenv(name: *const c_char) -> *const c_char;
+    }
+}
+
+/// Tidying up uses the first spelling, so that a platform which lacks another leaves nothing behind.
+mod tidy {
+    use super::{Path, c_int};
+
+    faultpad_core::functions! {
+        import "libkernel" {
+            pub fn rmdir(path: Path) -> c_int;
+            pub fn unlink(path: Path) -> c_int;
+        }
     }
 }
 
@@ -33,6 +57,12 @@ unsafe impl Sync for Path {}
 // SAFETY: the string is never freed.
 unsafe impl Send for Path {}
 
+impl Path {
+    pub const fn of(text: &'static CStr) -> Self {
+        Self(text.as_ptr())
+    }
+}
+
 pub const PRIVATE: c_uint = 0o700;
 const PATH_MAX: usize = 4096;
 
@@ -45,7 +75,10 @@ pub struct Scratch<'a> {
 
 impl<'a> Scratch<'a> {
     pub fn new(probe: &'a Probe) -> Outcome<Self> {
-        let parent = probe.scratch_folder().unwrap_or_else(temporary_folder);
+        Self::within(probe, probe.scratch_folder().unwrap_or_else(temporary_folder))
+    }
+
+    pub fn within(probe: &'a Probe, parent: &CStr) -> Outcome<Self> {
         // SAFETY: each path is a C string, and only a folder that this call made is removed.
         unsafe {
             // A name is taken only if a process with this id died, or by someone hostile.
@@ -56,7 +89,7 @@ impl<'a> Scratch<'a> {
                 let folder = scratch.root();
                 match or_errno(mkdir(folder, PRIVATE)) {
                     0 => {
-                        probe.defer(move || rmdir(folder));
+                        probe.defer(move || tidy::rmdir(folder));
                         return scratch.is_a(folder, ABI.S_IFDIR).map(|()| scratch);
                     }
                     error if error == ABI.EEXIST => {}
@@ -71,14 +104,14 @@ impl<'a> Scratch<'a> {
     }
 
     pub fn root(self) -> Path {
-        Path(self.folder.as_ptr())
+        Path::of(self.folder)
     }
 
     /// A name in the folder. Whatever has it when the check ends is removed.
     pub fn path(self, name: &str) -> Outcome<Path> {
-        let path = Path(joined(self.probe, self.folder, name)?.as_ptr());
+        let path = Path::of(joined(self.probe, self.folder, name)?);
         // SAFETY: the path is a C string, in the check's own folder.
-        self.probe.defer(move || unsafe { rmdir(path) == 0 || unlink(path) == 0 });
+        self.probe.defer(move || unsafe { tidy::rmdir(path) == 0 || tidy::unlink(path) == 0 });
         Ok(path)
     }
 
@@ -198,6 +231,13 @@ impl<'a> Descriptor<'a> {
         reads(self.probe, "read", wanted, call)
     }
 
+    pub fn status(self) -> Outcome<&'static Opaque> {
+        let (probe, status) = (self.probe, self.probe.opaque());
+        // SAFETY: it writes only `status`.
+        unsafe { must!(probe, fstat(self.number, status)) };
+        Ok(status)
+    }
+
     /// Moves the offset, which must then be `wanted`.
     pub fn seek(self, offset: i64, whence: c_int, wanted: i64) -> Outcome {
         // SAFETY: it takes only numbers.
@@ -218,4 +258,16 @@ pub fn reads(
     probe.within(format_args!("the result of {what}"), length, 0..=buffer.len() as isize)?;
     let seen = Bytes(&buffer[..length as usize]);
     probe.equal(format_args!("the bytes from {what}"), seen, Bytes(wanted))
+}
+
+/// Gives the result of a call that a console may keep for privileged processes. No source says
+/// whether it does, so a refusal there is a skip.
+pub fn if_permitted(probe: &Probe, what: &str, call: impl FnOnce() -> c_int) -> Outcome<c_int> {
+    probe.set_errno(0);
+    match (call(), probe.errno()) {
+        (-1, errno) if errno == ABI.EPERM || (ABI.is_console && errno == ABI.ENOSYS) => {
+            probe.skip(format_args!("this process may not call {what}"))
+        }
+        (result, errno) => probe.succeeded(what, result, errno),
+    }
 }

@@ -25,9 +25,9 @@ use faultpad_core::Check;
 macro_rules! joined {
     ($($list:expr),+) => { $crate::runtime::join::<{ 0 $(+ $list.len())+ }>(&[$($list),+]) };
 }
-use joined;
+pub(crate) use joined;
 
-const fn join<const COUNT: usize>(mut lists: &[&[Check]]) -> [Check; COUNT] {
+pub const fn join<const COUNT: usize>(mut lists: &[&[Check]]) -> [Check; COUNT] {
     let mut checks = [lists[0][0]; COUNT];
     let mut free = checks.as_mut_slice();
     while let [list, later @ ..] = lists {

@@ -65,6 +65,10 @@ impl Pipes {
             let [reading, writing] = ends;
             if end == End::Closed {
                 let copy = fcntl(reading, ABI.F_DUPFD, HIGH_DESCRIPTOR);
+                // A console lets no title copy a descriptor, so none has this number there.
+                if copy == -1 && ABI.is_console {
+                    return Ok(HIGH_DESCRIPTOR);
+                }
                 require(copy >= HIGH_DESCRIPTOR, "fcntl")?;
                 self.to_close.keep(copy);
                 return Ok(copy);

@@ -20,21 +20,23 @@ fn nothing_outside_the_mounts_can_be_read_or_changed() {
     fs::write(&secret, "kept").unwrap();
     symlink(root, root.join("data/link")).unwrap();
     symlink("..", root.join("data/up")).unwrap();
-    let paths = [
-        "secret",
-        "/data/../secret",
-        "/data/link/secret",
-        "/data/up/secret",
-        "/data-x/secret",
-        "",
-        "/",
-    ];
+    let paths = ["/data/../secret", "/data/link/secret", "/data/up/secret", "/data-x/secret"];
     for path in
         paths.into_iter().chain([secret.to_str().unwrap(), &format!("/data/{}", secret.display())])
     {
         site.run("console", &[path]).assert(&[sce(2); 7], 0);
     }
-    for path in ["/data/..", "/data/../", "/app0/../secret", "/app0/.."] {
+    for path in ["secret", ""] {
+        site.run("console", &[path]).assert(&[sce(22); 7], 0);
+    }
+    for path in [
+        "/dev/../secret",
+        "/dev/shm/secret",
+        "/data/..",
+        "/data/../",
+        "/app0/../secret",
+        "/app0/..",
+    ] {
         let shown = site.run("console", &[path]).shown;
         assert!(shown.len() == 7 && shown.iter().all(|&result| result < 0), "{path}: {shown:x?}");
     }
@@ -51,7 +53,7 @@ fn app0_is_read_only_and_the_loaders_descriptors_are_out_of_reach() {
         r#"text rbx, "/app0/eboot.bin""#
         "try sceKernelOpen, rbx, 0; try sceKernelRead, 4, r15, 4; show [r15]"
         "try sceKernelOpen, rbx, 2; try sceKernelOpen, rbx, 0x400; try sceKernelUnlink, rbx"
-        "try sceKernelClose, 768; try dup2, 4, 769; errno"
+        "try sceKernelClose, 768; try lseek, 769, 0, 0; errno"
     )
     .run("console")
     .assert(&[4, 4, 0x1D3D_154F, sce(30), sce(30), sce(30), sce(9), -1, 9], 0);
@@ -67,7 +69,7 @@ fn files_and_folders_have_freebsds_layouts_and_errors() {
         "try open, rbx, 0x20000; try getdents, 5, r15, 512"
     )
     .run("console")
-    .assert(&[0, 4, -1, 17, 5, 0, 15, -1, 14, -1, 66, -1, 1, 5, 12 + 12 + 16], 0);
+    .assert(&[0, 4, -1, 17, 5, 0, 15, -1, 14, -1, 66, -1, 1, 5, 512], 0);
 }
 
 #[test]

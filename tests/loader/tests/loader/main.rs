@@ -6,6 +6,7 @@ mod guest;
 mod binding;
 mod builder;
 mod files;
+mod harm;
 #[path = "../../src/image/nid.rs"]
 mod nid;
 mod refusals;

@@ -51,7 +51,7 @@ fn a_guest_may_switch_stacks_and_its_destructors_run_when_it_exits() {
 #[test]
 fn memory_is_capped() {
     let program = guest!(
-        "sys mmap, 0, 0x20000000, 3, 0x1002, -1, 0; sar rax, 63; show rax"
+        "sys mmap, 0, 0x18000000, 3, 0x1002, -1, 0; sar rax, 63; show rax"
         "sys malloc, 0x20000000; neg rax; sbb rax, rax; show rax; errno"
     );
     program.run("console").assert(&[0, -1, 0], 0);

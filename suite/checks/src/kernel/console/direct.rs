@@ -1,30 +1,12 @@
 //! Direct memory: physical ranges that a program allocates, and then maps.
 
-use super::flexible::{DIRECT, described, mapped, sceKernelMunmap, sceKernelVirtualQuery};
+use faultpad_core::Provenance::Hardware;
+
+use super::flexible::{described, mapped};
+use super::memory::calls::*;
 use super::*;
 use crate::kernel::memory::{PAGE, keeps_writes, marked, read_write};
 
-functions! {
-    import "libkernel" {
-        fn sceKernelGetDirectMemorySize() -> usize;
-        fn sceKernelAllocateDirectMemory(
-            from: usize, to: usize, length: usize, alignment: usize, kind: c_int,
-            physical: &mut usize,
-        ) -> c_int;
-        fn sceKernelReleaseDirectMemory(physical: usize, length: usize) -> c_int;
-        fn sceKernelMapDirectMemory(
-            address: &mut usize, length: usize, protection: c_int, flags: c_int, physical: usize,
-            alignment: usize,
-        ) -> c_int;
-        fn sceKernelGetDirectMemoryType(
-            physical: usize, kind: &mut c_int, start: &mut usize, end: &mut usize,
-        ) -> c_int;
-    }
-}
-
-/// The memory types: cached on the processor's bus, and write-combined on the GPU's.
-const ONION: c_int = 0;
-const GARLIC: c_int = 3;
 const LARGE_PAGE: usize = 2 << 20;
 
 pub static SECTION: Section = Section::new(
@@ -90,7 +72,7 @@ const CHECKS: &[Check] = unsafe {
                 probe.status("a length of 4 KiB", status, INVALID)
             },
         ),
-        Check::new("taken-range-is-refused", &sceKernelAllocateDirectMemory, Assumed, |probe| {
+        Check::new("taken-range-is-refused", &sceKernelAllocateDirectMemory, Hardware, |probe| {
             let taken = allocate(probe, 1)?;
             let status = sceKernelAllocateDirectMemory(taken, taken + PAGE, PAGE, 0, ONION, &mut 0);
             probe.status("allocating it again", status, sce_error(ABI.EAGAIN))
@@ -146,18 +128,23 @@ const CHECKS: &[Check] = unsafe {
                 probe.status("an offset of 4 KiB", status, INVALID)
             },
         ),
-        Check::new("contents-outlive-their-mapping", &sceKernelMapDirectMemory, Assumed, |probe| {
-            // One mapping at a time: newer SDKs refuse a second unless aliasing is switched on.
-            let (physical, mut start) = (allocate(probe, 2)?, 0);
-            must!(
-                probe,
-                sceKernelMapDirectMemory(&mut start, 2 * PAGE, read_write(), 0, physical, 0)
-            );
-            probe.differs("the mapping's address", start, 0)?;
-            marked::<2>(start);
-            must!(probe, sceKernelMunmap(start, 2 * PAGE));
-            probe.equal("the second page's byte", peek(map(probe, physical + PAGE, 1, 0)?), 2)
-        }),
+        Check::new(
+            "contents-outlive-their-mapping",
+            &sceKernelMapDirectMemory,
+            Hardware,
+            |probe| {
+                // One mapping at a time: newer SDKs refuse a second unless aliasing is switched on.
+                let (physical, mut start) = (allocate(probe, 2)?, 0);
+                must!(
+                    probe,
+                    sceKernelMapDirectMemory(&mut start, 2 * PAGE, read_write(), 0, physical, 0)
+                );
+                probe.differs("the mapping's address", start, 0)?;
+                marked::<2>(start);
+                must!(probe, sceKernelMunmap(start, 2 * PAGE));
+                probe.equal("the second page's byte", peek(map(probe, physical + PAGE, 1, 0)?), 2)
+            },
+        ),
         Check::new(
             "query-gives-the-physical-address",
             &sceKernelVirtualQuery,
@@ -165,7 +152,7 @@ const CHECKS: &[Check] = unsafe {
             |probe| {
                 let physical = allocate(probe, 2)? + PAGE;
                 let start = map(probe, physical, 1, 0)?;
-                let region = described(probe, start, DIRECT)?;
+                let region = described(probe, start, IS_DIRECT)?;
                 let seen = region.physical.wrapping_add(start - region.start);
                 probe.equal("it is the one that was mapped", seen == physical, true)
             },
@@ -193,7 +180,9 @@ fn allocate_from(
             probe,
             sceKernelAllocateDirectMemory(from, end, length, alignment, kind, &mut physical)
         );
-        probe.equal("the allocation lies in direct memory", physical < end, true)?;
+        // A later search may start from it, and one that starts within a page can crash a console.
+        let is_valid = physical < end && physical.is_multiple_of(PAGE);
+        probe.equal("the allocation is a page of direct memory", is_valid, true)?;
         probe.defer(move || sceKernelReleaseDirectMemory(physical, length));
     }
     Ok(physical)

@@ -1,44 +1,10 @@
 //! Flexible memory, which is mapped from a budget, and the queries about mappings.
 
+use faultpad_core::Provenance::Hardware;
+
+use super::memory::calls::*;
 use super::*;
 use crate::kernel::memory::{PAGE, is_a_hole, is_zeroed, keeps_writes, read_write};
-
-functions! {
-    import "libkernel" {
-        fn sceKernelMapFlexibleMemory(
-            address: &mut usize, length: usize, protection: c_int, flags: c_int,
-        ) -> c_int;
-        fn sceKernelAvailableFlexibleMemorySize(size: &mut usize) -> c_int;
-        fn sceKernelReserveVirtualRange(
-            address: &mut usize, length: usize, flags: c_int, alignment: usize,
-        ) -> c_int;
-        fn sceKernelMprotect(address: usize, length: usize, protection: c_int) -> c_int;
-        pub fn sceKernelMunmap(address: usize, length: usize) -> c_int;
-        pub fn sceKernelVirtualQuery(
-            address: usize, flags: c_int, region: &mut Region, size: usize,
-        ) -> c_int;
-        fn sceKernelQueryMemoryProtection(
-            address: usize, start: &mut usize, end: &mut usize, protection: &mut c_int,
-        ) -> c_int;
-    }
-}
-
-/// What `sceKernelVirtualQuery` fills in, as shadPS4's `kernel/memory.h` gives it.
-#[repr(C)]
-#[derive(Default)]
-pub struct Region {
-    pub start: usize,
-    end: usize,
-    pub physical: usize,
-    protection: c_int,
-    memory_type: c_int,
-    kind: u8,
-    name: [u8; 32],
-}
-const _: () = assert!(size_of::<Region>() == 72);
-
-const FLEXIBLE: u8 = 1;
-pub const DIRECT: u8 = 2;
 
 pub static SECTION: Section =
     Section::new("022-flexible", "Flexible memory", "Pages come out of a budget", CHECKS)
@@ -47,7 +13,8 @@ pub static SECTION: Section =
 // SAFETY: the bodies own nothing, and touch and replace only pages that they mapped.
 const CHECKS: &[Check] = unsafe {
     &[
-        Check::new("pages-are-zeroed", &sceKernelMapFlexibleMemory, Derived, |probe| {
+        // FreeBSD zeroes them. A comment in the hardware tests says that a console does not.
+        Check::new("pages-are-zeroed", &sceKernelMapFlexibleMemory, Assumed, |probe| {
             is_zeroed(probe, pages(probe, 2)?, 2 * PAGE)
         }),
         Check::new(
@@ -72,11 +39,11 @@ const CHECKS: &[Check] = unsafe {
             |probe| {
                 // Threads that are starting and ending move the budget too, but by less than half this.
                 const LENGTH: usize = 32 << 20;
-                let (before, mut start) = (available(probe)?, 0);
+                let (before, mut start) = (available_flexible(probe)?, 0);
                 must!(probe, sceKernelMapFlexibleMemory(&mut start, LENGTH, read_write(), 0));
-                let during = available(probe);
+                let during = available_flexible(probe);
                 must!(probe, sceKernelMunmap(start, LENGTH));
-                let (during, after) = (during?, available(probe)?);
+                let (during, after) = (during?, available_flexible(probe)?);
                 probe.within(
                     "the bytes that 32 MiB took",
                     before.saturating_sub(during),
@@ -113,13 +80,19 @@ const CHECKS: &[Check] = unsafe {
             },
         ),
         Check::new("query-describes-a-mapping", &sceKernelVirtualQuery, Implementations, |probe| {
-            let region = described(probe, pages(probe, 2)? + PAGE + 5, FLEXIBLE)?;
+            let region = described(probe, pages(probe, 2)? + PAGE + 5, IS_FLEXIBLE)?;
             probe.equal("the protection", region.protection, read_write())
         }),
-        Check::new("query-refuses-an-unmapped-address", &sceKernelVirtualQuery, Assumed, |probe| {
-            let status = sceKernelVirtualQuery(0, 0, &mut Region::default(), size_of::<Region>());
-            probe.status("asking about address 0", status, sce_error(ABI.EACCES))
-        }),
+        Check::new(
+            "query-refuses-an-unmapped-address",
+            &sceKernelVirtualQuery,
+            Hardware,
+            |probe| {
+                let status =
+                    sceKernelVirtualQuery(0, 0, &mut Region::default(), size_of::<Region>());
+                probe.status("asking about address 0", status, sce_error(ABI.EACCES))
+            },
+        ),
         Check::new(
             "query-sees-a-change-of-protection",
             &sceKernelQueryMemoryProtection,
@@ -158,19 +131,12 @@ pub fn mapped(
     Ok(start)
 }
 
-fn available(probe: &Probe) -> Outcome<usize> {
-    let mut size = 0;
-    // SAFETY: it writes only `size`.
-    unsafe { must!(probe, sceKernelAvailableFlexibleMemorySize(&mut size)) };
-    Ok(size)
-}
-
 /// The region around an address, which must be of this kind.
 pub fn described(probe: &Probe, address: usize, kind: u8) -> Outcome<Region> {
     let mut region = Region::default();
     // SAFETY: it writes only `region`.
     unsafe { must!(probe, sceKernelVirtualQuery(address, 0, &mut region, size_of::<Region>())) };
     probe.equal("it holds the address", (region.start..region.end).contains(&address), true)?;
-    probe.equal("the flexible and direct bits", region.kind & (FLEXIBLE | DIRECT), kind)?;
+    probe.equal("the flexible and direct bits", region.kind & (IS_FLEXIBLE | IS_DIRECT), kind)?;
     Ok(region)
 }

@@ -3,11 +3,15 @@
 //! An expectation is `Implementations` where shadPS4 and fpPS4 agree on it, and `Assumed` where
 //! only one source gives it.
 
+pub mod asynchronous;
 pub mod bounds;
 pub mod direct;
 pub mod event_flag;
-pub mod event_queue;
+pub mod events;
+pub mod files;
 pub mod flexible;
+pub mod memory;
+pub mod modules;
 pub mod semaphore;
 pub mod threads;
 

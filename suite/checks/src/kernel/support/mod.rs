@@ -15,6 +15,7 @@ pub use faultpad_core::{
 };
 
 pub use crate::platforms::*;
+pub(crate) use crate::runtime::joined;
 #[allow(unused_imports)]
 pub use crate::spellings::{LIB_SCE_POSIX, SCE, UNDERSCORE};
 pub use locks::{

@@ -26,7 +26,11 @@ fn entries(folder: i32) -> Result<Vec<Entry>> {
             let record;
             (record, rest) = rest.split_at(u16::from_le_bytes([rest[16], rest[17]]).into());
             let name = record[19..].split(|&byte| byte == 0).next().unwrap_or_default().to_vec();
-            entries.push(Entry { inode: [0, 1, 2, 3].map(|at| record[at]), kind: record[18], name });
+            entries.push(Entry {
+                inode: [0, 1, 2, 3].map(|at| record[at]),
+                kind: record[18],
+                name,
+            });
         }
     }
     entries.sort_by_key(|it| (!matches!(&*it.name, b"." | b".."), it.name.clone()));

@@ -10,7 +10,7 @@ pub use paths::{Mount, mount};
 
 use super::time::Timespec;
 use crate::boundary::{Export, Ptr};
-use crate::errno::{EBADF, EINVAL, EISDIR, EMFILE, EPERM, Result, require};
+use crate::errno::{EBADF, EINVAL, EISDIR, EMFILE, EPERM, EROFS, Result, require};
 use crate::monitor::Monitor;
 
 /// The guest's descriptors are below this, and the loader's own from it upward.
@@ -83,6 +83,12 @@ pub fn exports() -> Vec<Export> {
         // A title lacks the privilege (fpPS4, `sys/vfs/kern_descrip.pas`).
         || require(false, EPERM) => posix dup, posix dup2;
         control => posix fcntl, posix _fcntl, sce_and_errno sceKernelFcntl;
+        |file, mode: u32| syscall!(SYS_fchmod, changeable(file)?, mode & 0o777) => posix fchmod, sce_and_errno sceKernelFchmod;
+        |file, times: usize| syscall!(SYS_futimesat, changeable(file)?, 0, times) => posix futimes, sce_and_errno sceKernelFutimes;
+        |file, operation: i32| syscall!(SYS_flock, descriptor(file)?, operation) => posix flock, sce_and_errno sceKernelFlock;
+        || DESCRIPTORS => plain getdtablesize;
+        |count: i32, readers: usize, writers: usize, errors: usize, limit: usize| syscall!(SYS_select, count, readers, writers, errors, limit)
+            => posix select;
         pipe => posix pipe;
         |files: usize, count: u32, limit: i32| syscall!(SYS_poll, files, count, limit) => posix poll;
         |file, to, length| directory::list(file, to, length, Ptr::at(0)) => posix getdents, sce_and_errno sceKernelGetdents;
@@ -95,6 +101,10 @@ pub fn exports() -> Vec<Export> {
 /// Refuses a number that cannot be one of the guest's descriptors.
 pub fn descriptor(file: i32) -> Result<i32> {
     require((0..DESCRIPTORS).contains(&file), EBADF).map(|()| file)
+}
+
+fn changeable(file: i32) -> Result<i32> {
+    require(mount_of(descriptor(file)?).is_writable(), EROFS).map(|()| file)
 }
 
 /// Hands a new descriptor to the guest, if it has room.

@@ -12,9 +12,12 @@ use anyhow::Context;
 
 use super::{Status, admit, hide, host_flags, status};
 use crate::boundary::{Export, Ptr};
-use crate::errno::{EAGAIN, EINVAL, EISDIR, ELOOP, ENOENT, ENOTDIR, EPERM, EROFS, EXDEV, Result, require};
+use crate::errno::{
+    EAGAIN, EINVAL, EISDIR, ELOOP, ENOENT, ENOTDIR, EPERM, EROFS, EXDEV, Result, require,
+};
 
 const PATH_MAX: usize = 1024;
+const CREATE_FOR_WRITING: i32 = 0x601;
 
 /// The host's devices that the guest also has.
 const DEVICES: [&[u8]; 4] = [b"/null", b"/zero", b"/random", b"/urandom"];
@@ -29,16 +32,26 @@ pub enum Mount {
     Devices,
 }
 
+impl Mount {
+    pub fn is_writable(self) -> bool {
+        matches!(self, Self::Data | Self::Download)
+    }
+}
+
 /// The path and the descriptor of each mount.
 static ROOTS: OnceLock<Vec<(Mount, &str, i32)>> = OnceLock::new();
 
 pub fn exports() -> Vec<Export> {
     exports! {
         open => posix open, posix _open, sce_and_errno sceKernelOpen;
-        |path, out: Ptr<Status>| out.copy_out(Place::of(path)?.using(libc::O_PATH, status)?)
-            => posix stat, posix lstat, sce_and_errno sceKernelStat;
+        stat => posix stat, posix lstat, sce_and_errno sceKernelStat;
         |path| Place::of(path)?.using(libc::O_PATH, |_| Ok(())) => sce_and_errno sceKernelCheckReachability;
         access => posix access;
+        |path, mode| open(path, CREATE_FOR_WRITING, mode) => posix creat;
+        |path, mode: u32| Place::of(path)?.changing(|file| syscall!(SYS_fchmod, file, mode & 0o777))
+            => posix chmod, sce_and_errno sceKernelChmod;
+        |path, times: usize| Place::of(path)?.changing(|file| syscall!(SYS_futimesat, file, 0, times))
+            => posix utimes, sce_and_errno sceKernelUtimes;
         |path, size: i64| Place::of(path)?.using(libc::O_WRONLY, |file| syscall!(SYS_ftruncate, file, size))
             => posix truncate, sce_and_errno sceKernelTruncate;
         |path, mode: u32| in_parent(path, |folder, name| syscall!(SYS_mkdirat, folder, name, mode & 0o777))
@@ -51,7 +64,7 @@ pub fn exports() -> Vec<Export> {
 }
 
 /// Mounts the eboot's folder as `/app0`, `data` or a temporary folder as `/data`, and `download`
-/// as `/download0`.
+/// or that same folder as `/download0`.
 pub fn mount(eboot: &Path, data: Option<&Path>, download: Option<&Path>) -> anyhow::Result<()> {
     let root = |folder: &Path| {
         let opened = File::open(folder.join("."))
@@ -62,16 +75,14 @@ pub fn mount(eboot: &Path, data: Option<&Path>, download: Option<&Path>) -> anyh
         Some(folder) => folder.to_owned(),
         None => temporary_folder().context("cannot make a temporary folder for /data")?,
     };
-    let mut roots = vec![
+    let roots = vec![
         (Mount::Application, "/app0", root(eboot.parent().unwrap_or(eboot))?),
         (Mount::Data, "/data", root(&data)?),
+        (Mount::Download, "/download0", root(download.unwrap_or(&data))?),
         (Mount::Devices, "/dev", root(Path::new("/dev"))?),
     ];
     // The guest's modes apply as given.
     host!(umask(0));
-    if let Some(folder) = download {
-        roots.push((Mount::Download, "/download0", root(folder)?));
-    }
     ROOTS.get_or_init(|| roots);
     Ok(())
 }
@@ -118,15 +129,12 @@ impl Place {
         Ok(place)
     }
 
-    fn is_writable(&self) -> bool {
-        matches!(self.mount, Mount::Data | Mount::Download)
-    }
-
     /// Respells each part of the path as the folder that holds it does.
     fn ignore_case(&mut self) {
         let mut folder = PathBuf::from(format!("/proc/self/fd/{}", self.root));
         for part in self.relative.split_mut(|&byte| byte == b'/') {
-            let mut names = folder.read_dir().into_iter().flatten().flatten().map(|it| it.file_name());
+            let mut names =
+                folder.read_dir().into_iter().flatten().flatten().map(|it| it.file_name());
             if let Some(name) = names.find(|it| it.as_bytes().eq_ignore_ascii_case(part)) {
                 part.copy_from_slice(name.as_bytes());
             }
@@ -137,8 +145,15 @@ impl Place {
     /// Linux itself refuses to follow a link or to leave the mount; to the guest, nothing is there.
     fn open(&self, flags: i32, mode: u32) -> Result<usize> {
         let creates = flags & libc::O_CREAT != 0;
-        if self.mount == Mount::Application && flags & (libc::O_ACCMODE | libc::O_TRUNC | libc::O_CREAT) != 0 {
-            return if creates { Err(EROFS) } else { self.using(libc::O_PATH, |_| Err(EROFS)) };
+        if self.mount == Mount::Application
+            && flags & (libc::O_ACCMODE | libc::O_TRUNC | libc::O_CREAT) != 0
+        {
+            let only_reads = flags & (libc::O_ACCMODE | libc::O_TRUNC) == 0;
+            return match self.using(libc::O_PATH, |_| Ok(())) {
+                Ok(()) if only_reads => self.open(flags & !libc::O_CREAT, 0),
+                Err(error) if !creates => Err(error),
+                _ => Err(EROFS),
+            };
         }
         if creates && flags & libc::O_DIRECTORY != 0 {
             // Linux refuses the two together. FreeBSD makes a file, and then finds it to be no folder.
@@ -158,6 +173,10 @@ impl Place {
         }
     }
 
+    fn changing<R>(&self, action: impl FnOnce(i32) -> Result<R>) -> Result<R> {
+        require(self.mount.is_writable(), EROFS).and_then(|()| self.using(libc::O_RDONLY, action))
+    }
+
     fn using<R>(&self, flags: i32, action: impl FnOnce(i32) -> Result<R>) -> Result<R> {
         let file = admit(self.open(flags, 0)?, self.mount)?;
         let result = action(file);
@@ -168,7 +187,7 @@ impl Place {
 /// Changes a folder: `action` gets its descriptor, and the path's last part as a C string.
 fn in_parent(path: Ptr<u8>, action: impl FnOnce(i32, *const u8) -> Result<usize>) -> Result<usize> {
     let mut place = Place::of(path)?;
-    require(place.is_writable(), EROFS)?;
+    require(place.mount.is_writable(), EROFS)?;
     let end = place.relative.iter().rposition(|&byte| byte != b'/').unwrap_or(0);
     let mut name = match place.relative[..end].iter().rposition(|&byte| byte == b'/') {
         Some(slash) => place.relative.split_off(slash + 1),
@@ -185,10 +204,17 @@ fn open(path: Ptr<u8>, flags: i32, mode: u32) -> Result<i32> {
     admit(place.open(host_flags(flags), mode)?, place.mount)
 }
 
+fn stat(path: Ptr<u8>, out: Ptr<Status>) -> Result {
+    let is_root = path.copy_in_string(PATH_MAX)? == b"/";
+    // The root is no mount, and cannot be opened here. It looks like `/data`.
+    let path = if is_root { Ptr::at(c"/data".as_ptr() as usize) } else { path };
+    out.copy_out(Place::of(path)?.using(libc::O_PATH, status)?)
+}
+
 fn access(path: Ptr<u8>, mode: i32) -> Result<usize> {
     let place = Place::of(path)?;
     place.using(libc::O_PATH, |file| {
-        require(place.is_writable() || mode & libc::W_OK == 0, EROFS)?;
+        require(place.mount.is_writable() || mode & libc::W_OK == 0, EROFS)?;
         syscall!(SYS_faccessat2, file, c"".as_ptr(), mode, libc::AT_EMPTY_PATH)
     })
 }

@@ -43,6 +43,8 @@ pub fn exports() -> Vec<Export> {
             => sce sceKernelMapDirectMemory;
         |at, length, protection, flags, physical, alignment, text| map_named(at, length, protection, flags, physical, alignment, name(text)?)
             => sce sceKernelMapNamedDirectMemory;
+        |_pool: i32, at, length, protection, flags, physical, alignment| map_named(at, length, protection, flags, physical, alignment, [0; _])
+            => sce sceKernelInternalMapDirectMemory;
         map_with_type => sce sceKernelMapDirectMemory2;
         protect_with_type => sce sceKernelMtypeprotect;
         || MAY_ALIAS.store(true, Relaxed) => plain sceKernelEnableDmemAliasing;

@@ -47,6 +47,8 @@ pub fn exports() -> Vec<Export> {
         mprotect => posix mprotect, sce sceKernelMprotect;
         msync => posix msync, sce sceKernelMsync;
         |at, length, advice: i32| pages(at, length).and(require((0..=10).contains(&advice), EINVAL)) => posix madvise;
+        // No page is ever paged out here, so a lock only needs its range to be mapped.
+        |at, length| msync(at, length, 0) => posix mlock, posix munlock, sce sceKernelMlock, sce sceKernelMunlock;
         || PAGE => plain getpagesize;
     };
     [exports, direct::exports(), flexible::exports(), queries::exports()].concat()

@@ -49,7 +49,8 @@ impl<T: Copy + PartialEq> Ranges<T> {
     /// Cuts a range out, and gives the pieces that were in it.
     pub fn remove(&mut self, range: &Range<usize>) -> Vec<(Range<usize>, T)> {
         for address in [range.start, range.end] {
-            if let Some((whole, value)) = self.at(address, false).filter(|it| it.0.start < address) {
+            if let Some((whole, value)) = self.at(address, false).filter(|it| it.0.start < address)
+            {
                 self.0.extend([(address, (whole.start, value)), (whole.end, (address, value))]);
             }
         }
@@ -61,7 +62,8 @@ impl<T: Copy + PartialEq> Ranges<T> {
     /// Joins the two ranges that meet at an address if their values are equal, and says whether it did.
     pub fn merge_at(&mut self, address: usize) -> bool {
         let joined = self.0.get(&address).zip(self.at(address, false));
-        let Some((&(start, value), (above, _))) = joined.filter(|(below, above)| below.1 == above.1)
+        let Some((&(start, value), (above, _))) =
+            joined.filter(|(below, above)| below.1 == above.1)
         else {
             return false;
         };

@@ -141,7 +141,11 @@ fn place(space: &Ranges<Mapping>, placement: Placement) -> Result<Range<usize>> 
 }
 
 /// Maps anonymous memory, or a host descriptor from an offset, and records the mapping.
-pub fn map(placement: Placement, mut mapping: Mapping, file: Option<(i32, usize)>) -> Result<usize> {
+pub fn map(
+    placement: Placement,
+    mut mapping: Mapping,
+    file: Option<(i32, usize)>,
+) -> Result<usize> {
     let flags = placement.flags;
     mapping.protection = effective(mapping.protection);
     mapping.forbid_harm();

@@ -114,7 +114,13 @@ fn add(
 fn add_timer(handle: u32, key: Key, period: Duration, user_data: usize) -> Result {
     let (sender, receiver) = mpsc::channel();
     let repeats = key.1 == TIMER;
-    add(handle, key, if repeats { EV_CLEAR } else { EV_CLEAR | EV_ONESHOT }, user_data, Some(sender))?;
+    add(
+        handle,
+        key,
+        if repeats { EV_CLEAR } else { EV_CLEAR | EV_ONESHOT },
+        user_data,
+        Some(sender),
+    )?;
     let ticker = std::thread::Builder::new().spawn(move || {
         signals::set_host_mask(u64::MAX);
         while receiver.recv_timeout(period) == Err(RecvTimeoutError::Timeout)

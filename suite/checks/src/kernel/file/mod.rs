@@ -1,18 +1,29 @@
 //! Opening, reading, writing and mapping regular files.
 
-use super::memory::{PAGE, map, mmap, read_write};
-use super::scratch::{Descriptor, Scratch, holds, lseek, open, opened, read, reads, stat, write};
+mod sequences;
+mod status;
+mod transfers;
+
+use super::memory::{PAGE, anonymous, map, mmap, read_write};
+use super::scratch::*;
 use super::support::*;
 
-functions! {
-    import "libkernel" {
-        fn pread(file: c_int, buffer: *mut u8, length: usize, offset: i64) -> isize;
-        fn pwrite(file: c_int, bytes: *const u8, length: usize, offset: i64) -> isize;
-        fn readv(file: c_int, parts: *const Part, count: c_int) -> isize;
-        fn writev(file: c_int, parts: *const Part, count: c_int) -> isize;
-        fn fstat(file: c_int, status: &Opaque) -> c_int;
-        fn ftruncate(file: c_int, length: i64) -> c_int;
-        fn msync(address: usize, length: usize, flags: c_int) -> c_int;
+spellings! {
+    fn pread(file: c_int, buffer: *mut u8, length: usize, offset: i64) -> isize {
+        libScePosix, sceKernelPread as errno
+    }
+    fn pwrite(file: c_int, bytes: *const u8, length: usize, offset: i64) -> isize {
+        libScePosix, sceKernelPwrite as errno
+    }
+    fn readv(file: c_int, parts: *const Part, count: c_int) -> isize {
+        libScePosix, underscore, sceKernelReadv as errno
+    }
+    fn writev(file: c_int, parts: *const Part, count: c_int) -> isize {
+        libScePosix, underscore, sceKernelWritev as errno
+    }
+    fn ftruncate(file: c_int, length: i64) -> c_int { libScePosix, sceKernelFtruncate as errno }
+    fn msync(address: usize, length: usize, flags: c_int) -> c_int {
+        libScePosix, sceKernelMsync as errno
     }
 }
 
@@ -20,8 +31,13 @@ functions! {
 #[repr(C)]
 struct Part(*const u8, usize);
 
-pub static SECTION: Section =
-    Section::new("040-file", "Files", "What is written is what is read", CHECKS).on_workers();
+pub static SECTION: Section = Section::new(
+    "040-file",
+    "Files",
+    "What is written is what is read",
+    &joined![CHECKS, transfers::CHECKS, status::CHECKS, sequences::CHECKS],
+)
+.on_workers();
 
 // SAFETY: the bodies own nothing, pass buffers with their lengths, and stay in a scratch folder.
 const CHECKS: &[Check] = unsafe {
@@ -46,7 +62,7 @@ const CHECKS: &[Check] = unsafe {
         }),
         Check::new("missing-file-is-not-opened", &open, Spec, |probe| {
             let path = Scratch::new(probe)?.path("missing")?;
-            probe.refuses("open", ABI.ENOENT, || open(path, ABI.O_RDWR))
+            probe.refuses("open", ABI.ENOENT, || open(path, ABI.O_RDWR, 0))
         }),
         Check::new("exclusive-create-refuses-a-file", &open, Spec, |probe| {
             let path = Scratch::new(probe)?.file("file", b"kept")?;
@@ -132,10 +148,9 @@ const CHECKS: &[Check] = unsafe {
             probe.equal("their serial numbers differ", serial("one")? != serial("two")?, true)
         }),
         Check::new("fstat-sees-a-write-at-once", &fstat, Spec, |probe| {
-            let ((file, _), status) = (opened(probe, b"ab", ABI.O_WRONLY)?, probe.opaque());
+            let (file, _) = opened(probe, b"ab", ABI.O_WRONLY)?;
             file.put(b"abcdefg")?;
-            must!(probe, fstat(file.number, status));
-            probe.equal("the size", status.get(ABI.st_size), 7)
+            probe.equal("the size", file.status()?.get(ABI.st_size), 7)
         }),
         Check::new("ftruncate-cuts-and-extends", &ftruncate, Spec, |probe| {
             let (file, path) = opened(probe, b"abcdef", ABI.O_WRONLY)?;
@@ -173,9 +188,27 @@ const CHECKS: &[Check] = unsafe {
             file.yields(b"Xb")
         }),
         Check::new("read-only-file-refuses-a-writable-share", &mmap, Spec, |probe| {
+            if ABI.is_console {
+                return probe.skip("this mapping can crash a console and damage its data");
+            }
             let (file, _) = opened(probe, b"ab", ABI.O_RDONLY)?;
             let call = || mmap(0, PAGE, read_write(), ABI.MAP_SHARED, file.number, 0);
             probe.refuses("mmap", ABI.EACCES, call)
+        })
+        .not_spelled(const { &[&LIB_SCE_POSIX, &SCE] }),
+        Check::new("mapping-outlives-its-descriptor", &mmap, Spec, |probe| {
+            let (file, _) = opened(probe, b"ab", ABI.O_RDONLY)?;
+            let start = map(probe, PAGE, ABI.PROT_READ, ABI.MAP_SHARED, file.number, 0)?;
+            file.close()?;
+            probe.equal("the second byte", peek(start + 1), b'b')
+        }),
+        Check::new("msync-takes-one-way-of-writing", &msync, Spec, |probe| {
+            let (file, _) = opened(probe, b"ab", ABI.O_RDWR)?;
+            let start = map(probe, PAGE, read_write(), ABI.MAP_SHARED, file.number, 0)?;
+            must!(probe, msync(start, PAGE, ABI.MS_ASYNC));
+            // FreeBSD's MS_SYNC is 0, and it refuses this other pair.
+            let other = if ABI.MS_SYNC == 0 { ABI.MS_INVALIDATE } else { ABI.MS_SYNC };
+            probe.refuses("msync", ABI.EINVAL, || msync(start, PAGE, ABI.MS_ASYNC | other))
         }),
     ]
 };
