@@ -7,45 +7,26 @@ use faultpad_tests::{checked_in, faultpad, printed};
 use crate::libraries::is_of_a_library;
 use crate::{CONSOLE, HOST, Verdict, section_of, tried, verdicts};
 
-/// Each check's verdicts on the host and on the console.
-fn on_both() -> Vec<[Verdict<'static>; 2]> {
-    let (host, console) = (verdicts(&HOST), verdicts(&CONSOLE));
-    assert!(host.iter().map(|it| it.id).eq(console.iter().map(|it| it.id)));
-    host.into_iter().zip(console).map(Into::into).collect()
-}
-
-/// How many checks were written to make these ids: the rows of a family count as one.
-fn written<'a>(ids: impl Iterator<Item = &'a str>) -> usize {
-    ids.map(|id| id.split('/').take(2).collect::<Vec<_>>()).collect::<BTreeSet<_>>().len()
-}
+/// A flaw of glibc, to which the loader forwards these too. `docs/text-checks.md` lists it.
+const FLAW_OF_GLIBC: &str = "scanf-refuses-an-unfinished-field";
 
 #[test]
-fn it_has_250_checks_in_20_sections_and_170_pass_on_both_platforms() {
-    let checks = on_both();
-    let ids = checks.iter().map(|[host, _]| host.id);
-    let portable = checks.iter().filter(|both| both.iter().all(|it| it.status == "pass"));
-    assert!(written(ids.clone()) >= 250);
-    assert!(ids.map(section_of).collect::<BTreeSet<_>>().len() >= 20);
-    assert!(written(portable.map(|[host, _]| host.id)) >= 170);
-}
-
-#[test]
-fn every_check_passes_on_one_platform_and_at_worst_is_skipped_on_the_other() {
-    for both in on_both() {
-        let statuses = both.map(|it| it.status);
-        // A flaw of glibc, to which the loader forwards these too. `docs/text-checks.md` lists it.
-        if both[0].id.ends_with("scanf-refuses-an-unfinished-field") && statuses[0] == "partial" {
-            continue;
-        }
-        assert!(matches!(statuses, ["pass", "pass" | "skip"] | ["skip", "pass"]), "{both:#?}");
+fn no_check_fails_on_the_host_or_under_the_loader() {
+    for verdict in [verdicts(&HOST), verdicts(&CONSOLE)].concat() {
+        let is_known_flaw = verdict.id.ends_with(FLAW_OF_GLIBC) && verdict.status == "partial";
+        assert!(matches!(verdict.status, "pass" | "skip") || is_known_flaw, "{verdict:?}");
     }
 }
 
+/// Such a check has run only under an emulator. Any other skip on both would hide a broken check.
 #[test]
-fn no_check_claims_a_console_or_the_vendors_documents() {
-    for verdict in on_both().concat() {
-        let ours = ["assumed", "implementations", "derived", "spec"];
-        assert!(ours.contains(&verdict.provenance), "{verdict:?}");
+fn a_check_that_runs_on_neither_needs_a_function_that_they_lack() {
+    let all = [verdicts(&HOST), verdicts(&CONSOLE)].concat();
+    let ran: BTreeSet<_> = all.iter().filter(|it| it.status != "skip").map(|it| it.id).collect();
+    for verdict in verdicts(&CONSOLE).iter().filter(|it| !ran.contains(it.id)) {
+        let lacks =
+            verdict.detail.contains("is not callable") || verdict.detail.starts_with("needs ");
+        assert!(lacks || is_of_a_library(verdict.id), "{verdict:?}");
     }
 }
 

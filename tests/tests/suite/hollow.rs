@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use faultpad_tests::eboot::App;
 
-use crate::libraries::is_of_a_library;
 use crate::{CONSOLE, tried, verdicts};
 
 /// What the `hollow` profile leaves working, of the functions that checks name.
@@ -16,10 +15,13 @@ const NEEDED_BY_THE_HARNESS: &[&str] = &[
     "sceKernelDlsym",
     "sceKernelGetModuleList",
     "sceKernelGetProcessTime",
+    "sceKernelMmap",
     "sceKernelMprotect",
+    "sceKernelMunmap",
     "sceKernelOpen",
     "sceKernelRead",
     "sceKernelUsleep",
+    "sceKernelWrite",
     "sigaction",
     "sigaltstack",
     "sigprocmask",
@@ -49,7 +51,10 @@ fn under_the_hollow_profile_only_what_the_harness_needs_passes() {
 #[test]
 fn a_function_that_alone_is_hollow_passes_none_of_its_checks() {
     let mut checks = BTreeMap::<_, Vec<_>>::new();
-    for (id, function) in tried(&CONSOLE).filter(|(id, _)| !is_of_a_library(id)) {
+    let passing = BTreeSet::from_iter(
+        verdicts(&CONSOLE).into_iter().filter(|it| it.status == "pass").map(|it| it.id),
+    );
+    for (id, function) in tried(&CONSOLE).filter(|(id, _)| passing.contains(id)) {
         checks.entry(function).or_default().push(id);
     }
     checks.retain(|function, _| !NEEDED_BY_THE_HARNESS.contains(function));

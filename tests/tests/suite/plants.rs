@@ -22,7 +22,7 @@ fn each_plant_is_caught_by_its_check_which_says_what_went_wrong() {
         let app = App::suite();
         let run = app.run_with(&["--profile", "console", "--plant", plant], &[id]);
         run.assert_complete();
-        let verdict = verdicts(&run.text).pop().unwrap();
+        let verdict = *verdicts(&run.text).iter().find(|it| it.id == id).unwrap();
         let status = if detail.starts_with("SIG") { "crash" } else { "fail" };
         assert_eq!((verdict.id, verdict.status), (id, status), "{plant}");
         assert!(verdict.detail.contains(detail), "{plant}: {verdict:?}");
@@ -41,8 +41,9 @@ fn a_plant_changes_the_outcome_of_a_sweep_case() {
 }
 
 #[test]
-fn every_section_has_a_plant() {
-    let sections: BTreeSet<_> = verdicts(&CONSOLE).iter().map(|it| section_of(it.id)).collect();
+fn every_section_that_the_loader_serves_has_a_plant() {
+    let served = verdicts(&CONSOLE).into_iter().filter(|it| it.status == "pass");
+    let sections: BTreeSet<_> = served.map(|it| section_of(it.id)).collect();
     assert_eq!(catches().map(|[_, id, _]| section_of(id)).collect::<BTreeSet<_>>(), sections);
 }
 

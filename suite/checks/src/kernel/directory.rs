@@ -60,7 +60,7 @@ const CHECKS: &[Check] = unsafe {
         Check::new("open-file-outlives-its-name", &unlink, Spec, |probe| {
             let (file, path) = opened(probe, b"abc", ABI.O_RDONLY)?;
             must!(probe, unlink(path));
-            probe.refuses("opening it again", ABI.ENOENT, || open(path, ABI.O_RDONLY, 0))?;
+            probe.refuses("opening it again", ABI.ENOENT, || try_open(path, ABI.O_RDONLY))?;
             file.yields(b"abc")
         }),
         Check::new("rename-moves-a-file", &rename, Spec, |probe| {
@@ -90,11 +90,11 @@ const CHECKS: &[Check] = unsafe {
         }),
         Check::new("folder-is-not-opened-for-writing", &open, Spec, |probe| {
             let folder = Scratch::new(probe)?.root();
-            probe.refuses("open", ABI.EISDIR, || open(folder, ABI.O_WRONLY, 0))
+            probe.refuses("open", ABI.EISDIR, || try_open(folder, ABI.O_WRONLY))
         }),
         Check::new("file-is-not-opened-as-a-folder", &open, Spec, |probe| {
             let path = Scratch::new(probe)?.file("file", b"x")?;
-            probe.refuses("open", ABI.ENOTDIR, || open(path, ABI.O_RDONLY | ABI.O_DIRECTORY, 0))
+            probe.refuses("open", ABI.ENOTDIR, || try_open(path, ABI.O_RDONLY | ABI.O_DIRECTORY))
         }),
         Check::new("path-through-a-file-is-refused", &stat, Spec, |probe| {
             let scratch = Scratch::new(probe)?;
@@ -120,7 +120,7 @@ const CHECKS: &[Check] = unsafe {
         }),
         Check::new("create-needs-the-parent", &open, Spec, |probe| {
             let path = Scratch::new(probe)?.path("missing/file")?;
-            probe.refuses("open", ABI.ENOENT, || open(path, ABI.O_WRONLY | ABI.O_CREAT, 0o600))
+            probe.refuses("open", ABI.ENOENT, || try_open(path, ABI.O_WRONLY | ABI.O_CREAT))
         }),
         Check::new("folder-is-not-written-to", &write, Spec, |probe| {
             let folder = Descriptor::open(probe, Scratch::new(probe)?.root(), ABI.O_RDONLY)?;
@@ -162,7 +162,7 @@ const CHECKS: &[Check] = unsafe {
         Check::new("name-that-is-too-long-is-refused", &open, Spec, |probe| {
             let path = Scratch::new(probe)?.path(TOO_LONG)?;
             let flags = ABI.O_WRONLY | ABI.O_CREAT;
-            probe.refuses("open", ABI.ENAMETOOLONG, || open(path, flags, 0o600))
+            probe.refuses("open", ABI.ENAMETOOLONG, || try_open(path, flags))
         }),
         Check::new("possible-changes-to-a-tree-match-a-model", &rename, Spec, |probe| {
             super::tree::follows_a_model(probe, false)

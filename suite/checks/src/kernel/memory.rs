@@ -76,10 +76,11 @@ const CHECKS: &[Check] = unsafe {
             probe.equal("the pages' bytes", [peek(before), peek(middle), peek(after)], [1, 0, 3])
         }),
         Check::new("zero-length-is-refused", &mmap, Spec, |probe| {
-            probe.refuses("mmap", ABI.EINVAL, || mmap(0, 0, read_write(), anonymous(), -1, 0))
+            probe
+                .refuses("mmap", ABI.EINVAL, || mmap(0, 0, read_write(), anonymous(), -1, 0).min(0))
         }),
         Check::new("unopened-file-is-refused", &mmap, Spec, |probe| {
-            let call = || mmap(0, PAGE, ABI.PROT_READ, ABI.MAP_PRIVATE, NO_DESCRIPTOR, 0);
+            let call = || mmap(0, PAGE, ABI.PROT_READ, ABI.MAP_PRIVATE, NO_DESCRIPTOR, 0).min(0);
             probe.refuses("mmap", ABI.EBADF, call)
         }),
         Check::new("inaccessible-mapping-faults", &mmap, Spec, |probe| {

@@ -29,7 +29,9 @@ pub const CHECKS: &[Check] = unsafe {
     &[
         Check::new("fixed-mapping-needs-a-page-boundary", &mmap, Derived, |probe| {
             let (start, flags) = (pages(probe, 2, read_write())?, anonymous() | ABI.MAP_FIXED);
-            probe.refuses("mmap", ABI.EINVAL, || mmap(start + 1, PAGE, read_write(), flags, -1, 0))
+            probe.refuses("mmap", ABI.EINVAL, || {
+                mmap(start + 1, PAGE, read_write(), flags, -1, 0).min(0)
+            })
         }),
         Check::new("protecting-rounds-its-length-up", &mprotect, Spec, |probe| {
             let start = pages(probe, 2, read_write())?;
@@ -84,7 +86,7 @@ pub const CHECKS: &[Check] = unsafe {
         Check::new("unlinked-object-loses-its-name", &shm_unlink, Spec, |probe| {
             let (_, name) = shared_object(probe)?;
             must!(probe, shm_unlink(name));
-            probe.refuses("opening it again", ABI.ENOENT, || shm_open(name, ABI.O_RDWR, 0))
+            probe.refuses("opening it again", ABI.ENOENT, || shm_open(name, ABI.O_RDWR, 0).min(0))
         }),
         Check::new("changes-to-pages-match-a-model", &mprotect, Spec, follows_a_model)
             .needs_guard(),

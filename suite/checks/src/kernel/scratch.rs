@@ -157,6 +157,16 @@ pub fn holds(probe: &Probe, path: Path, wanted: &[u8]) -> Outcome {
     Descriptor::open(probe, path, ABI.O_RDONLY)?.yields(wanted)
 }
 
+/// Gives 0 or -1, and leaves nothing open. A descriptor's number would differ from run to run.
+pub fn try_open(path: Path, flags: c_int) -> c_int {
+    // SAFETY: the path is a C string.
+    match unsafe { open(path, flags, 0o600) } {
+        // SAFETY: the descriptor is new, so nothing else uses it.
+        file @ 3.. => unsafe { close(file) },
+        result => result.min(0),
+    }
+}
+
 /// A new file with these contents, opened at its start.
 pub fn opened<'a>(
     probe: &'a Probe,

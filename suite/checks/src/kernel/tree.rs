@@ -46,14 +46,11 @@ pub fn follows_a_model(probe: &Probe, tries_the_impossible: bool) -> Outcome {
             continue;
         }
         (tree, step) = (after.unwrap_or(tree), step + 1);
-        // SAFETY: the paths are C strings in the scratch folder, and only a new descriptor is closed.
+        // SAFETY: the paths are C strings in the scratch folder.
         let result = unsafe {
             match change {
                 Mkdir => mkdir(paths[at], PRIVATE),
-                Create => match open(paths[at], ABI.O_WRONLY | ABI.O_CREAT | ABI.O_EXCL, 0o600) {
-                    file @ 3.. => close(file),
-                    _ => -1,
-                },
+                Create => try_open(paths[at], ABI.O_WRONLY | ABI.O_CREAT | ABI.O_EXCL),
                 Rmdir => rmdir(paths[at]),
                 Unlink => unlink(paths[at]),
                 Rename { to } => rename(paths[at], paths[to]),

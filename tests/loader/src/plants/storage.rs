@@ -60,6 +60,9 @@ pub fn all() -> Vec<(&'static str, Vec<Export>)> {
         "dup-has-own-offset" { reopen => plain dup }
         "dup2-refuses-itself" { |file: i32, onto| require(file != onto, EINVAL) => posix dup2 }
 
+        "module-list-ignores-room" {
+            |handles, _: usize, count| honest!(sceKernelGetModuleList(handles, 256, count)) => plain sceKernelGetModuleList
+        }
         "one-precise-timer" { replace_the_last_timer => plain sceKernelAddHRTimerEvent }
     }
 }

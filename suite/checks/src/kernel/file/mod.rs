@@ -62,12 +62,12 @@ const CHECKS: &[Check] = unsafe {
         }),
         Check::new("missing-file-is-not-opened", &open, Spec, |probe| {
             let path = Scratch::new(probe)?.path("missing")?;
-            probe.refuses("open", ABI.ENOENT, || open(path, ABI.O_RDWR, 0))
+            probe.refuses("open", ABI.ENOENT, || try_open(path, ABI.O_RDWR))
         }),
         Check::new("exclusive-create-refuses-a-file", &open, Spec, |probe| {
             let path = Scratch::new(probe)?.file("file", b"kept")?;
             let flags = ABI.O_WRONLY | ABI.O_CREAT | ABI.O_EXCL;
-            probe.refuses("open", ABI.EEXIST, || open(path, flags, 0o600))?;
+            probe.refuses("open", ABI.EEXIST, || try_open(path, flags))?;
             holds(probe, path, b"kept")
         }),
         Check::new("create-keeps-an-existing-file", &open, Spec, |probe| {
@@ -192,7 +192,7 @@ const CHECKS: &[Check] = unsafe {
                 return probe.skip("this mapping can crash a console and damage its data");
             }
             let (file, _) = opened(probe, b"ab", ABI.O_RDONLY)?;
-            let call = || mmap(0, PAGE, read_write(), ABI.MAP_SHARED, file.number, 0);
+            let call = || mmap(0, PAGE, read_write(), ABI.MAP_SHARED, file.number, 0).min(0);
             probe.refuses("mmap", ABI.EACCES, call)
         })
         .not_spelled(const { &[&LIB_SCE_POSIX, &SCE] }),

@@ -141,8 +141,7 @@ impl<'a> Model<'a> {
         const EMPTY: Contents = Contents { bytes: [0; _], length: 0 };
         let path = self.paths[name];
         if self.names[name].is_none() && flags & ABI.O_CREAT == 0 {
-            // SAFETY: the path is a C string.
-            return self.probe.status(what, or_errno(unsafe { open(path, flags, 0) }), ABI.ENOENT);
+            return self.probe.status(what, or_errno(try_open(path, flags)), ABI.ENOENT);
         }
         let file = *self.names[name].get_or_insert(self.files.len());
         if file == self.files.len() {
