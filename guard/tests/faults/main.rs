@@ -29,6 +29,7 @@ mod later_handlers;
 mod not_ours;
 mod observing;
 mod os;
+mod sanitized;
 mod stacks;
 mod threads;
 
@@ -136,6 +137,7 @@ fn main() -> ExitCode {
         observing::CASES,
         kinds::CASES,
         not_ours::CASES,
+        sanitized::CASES,
         stacks::CASES,
         threads::CASES,
     ];

@@ -4,6 +4,7 @@ use core::ffi::c_int;
 use core::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use faultpad::hal::{Access, FaultPlatform, ProbePlatform};
+use faultpad::{Guard, Signals};
 use faultpad_core::abi::Abi;
 use faultpad_ps4::Ps4;
 
@@ -45,35 +46,71 @@ pub fn unguarded(way: usize) {
     provoke(operand);
 }
 
-/// A program that has a handler of its own, which mends a page and returns.
+const PAGE: usize = 0x4000;
+static LOCKED_PAGE: AtomicUsize = AtomicUsize::new(0);
+static MENDED: AtomicUsize = AtomicUsize::new(0);
+
+fn protect(access: Access) {
+    let page = core::ptr::NonNull::new(LOCKED_PAGE.load(SeqCst) as *mut u8).expect("mapped");
+    // SAFETY: `touch_a_locked_page` mapped the page, and nothing else uses it.
+    unsafe { Ps4::protect(page, PAGE, access) }.expect("mprotect works");
+}
+
+/// A handler that makes the page readable, and returns.
+extern "C" fn mend(_signal: c_int) {
+    protect(Access::Read);
+    MENDED.fetch_add(1, SeqCst);
+}
+
+fn touch_a_locked_page() {
+    LOCKED_PAGE.store(Ps4::map(PAGE).expect("mmap works").expose_provenance().get(), SeqCst);
+    protect(Access::None);
+    faults::read(LOCKED_PAGE.load(SeqCst));
+}
+
+/// A program that has a handler of its own.
 pub fn own_handler(_: usize) {
-    const PAGE: usize = Abi::PS4.page_size;
-    static ADDRESS: AtomicUsize = AtomicUsize::new(0);
-    static MENDED: AtomicUsize = AtomicUsize::new(0);
-
-    fn protect(access: Access) {
-        let page = core::ptr::NonNull::new(ADDRESS.load(SeqCst) as *mut u8).expect("mapped");
-        // SAFETY: the page is this scenario's own.
-        unsafe { Ps4::protect(page, PAGE, access) }.expect("mprotect works");
-    }
-    extern "C" fn mend(_signal: c_int) {
-        protect(Access::Read);
-        MENDED.fetch_add(1, SeqCst);
-    }
-    let touch = || {
-        protect(Access::None);
-        faults::read(ADDRESS.load(SeqCst));
-    };
-
-    ADDRESS.store(Ps4::map(PAGE).expect("mmap works").expose_provenance().get(), SeqCst);
     set_fault_action([mend as *const () as usize, 0, 0, 0]);
     install();
-    touch();
+    touch_a_locked_page();
     say("mended-beside-the-guard", MENDED.load(SeqCst));
-    say("caught-afterwards", catch(touch).is_err());
+    say("caught-afterwards", catch(touch_a_locked_page).is_err());
     GUARD.uninstall();
-    touch();
+    touch_a_locked_page();
     say("mended-in-all", MENDED.load(SeqCst));
+}
+
+/// A program whose handler restores the default action before it returns.
+pub fn resetting_handler(_: usize) {
+    extern "C" fn mend_and_reset(signal: c_int) {
+        mend(signal);
+        set_fault_action([0; 4]);
+    }
+    set_fault_action([mend_and_reset as *const () as usize, 0, 0, 0]);
+    install();
+    touch_a_locked_page();
+    say("mended", MENDED.load(SeqCst));
+    say("caught-afterwards", catch(touch_a_locked_page).is_err());
+}
+
+/// A program that installs a handler over the guard's, and also has a second `Guard` value.
+pub fn later_handler(_: usize) {
+    let second = Guard::<Ps4>::new();
+    install();
+    set_fault_action([mend as *const () as usize, 0, 0, 0]);
+    say("noticed", GUARD.installation().replaced() == Signals::SEGV);
+    second.install(Signals::all());
+    say("taken-back", GUARD.installation().is_on() && catch(touch_a_locked_page).is_err());
+    touch_a_locked_page();
+    second.uninstall();
+    say("one-state", !GUARD.installation().is_on());
+
+    set_fault_action([0; 4]);
+    install();
+    set_fault_action([mend as *const () as usize, 0, 0, 0]);
+    GUARD.uninstall();
+    say("left", catch(touch_a_locked_page).is_ok());
+    say("mended", MENDED.load(SeqCst));
 }
 
 /// A program whose handler logs a crash and returns, relying on SA_RESETHAND to end the process.

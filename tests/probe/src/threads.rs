@@ -173,3 +173,22 @@ pub fn time_arming(count: usize) {
     }
     say("crowded-ps", PICOSECONDS.load(SeqCst) / LATECOMERS);
 }
+
+/// The body sends SIGABRT to itself, and then waits while another thread sends it one.
+pub fn abort_from_another_thread(_: usize) {
+    extern "C" fn send_abort(thread: *mut c_void) -> *mut c_void {
+        const SIGABRT: c_int = 6;
+        import!("pthread_kill": extern "C" fn(*mut c_void, c_int))(thread, SIGABRT);
+        ptr::null_mut()
+    }
+    install();
+    let this_thread = import!("scePthreadSelf": extern "C" fn() -> *mut c_void)();
+    for _ in 0..2 {
+        say("own", catch(|| send_abort(this_thread)).expect_err("it aborts").summary());
+    }
+    let waited = catch(|| {
+        spawn(send_abort, this_thread.addr());
+        (0..100).for_each(|_| Ps4::pause(Duration::from_millis(10)));
+    });
+    say("blamed-on-the-body", waited.is_err());
+}

@@ -12,7 +12,7 @@ const LIBRARY: &str = "lib/ps4/libfaultpad.a";
 #[test]
 fn the_library_needs_nothing_and_defines_only_its_own_names() {
     let prefix = installed();
-    let library = prefix.path().join(LIBRARY);
+    let library = prefix.join(LIBRARY);
     let (defined, undefined) = symbols(&library);
     assert_eq!(undefined, [""; 0]);
     assert!(defined.contains(&"faultpad_init_ps4".into()));
@@ -29,7 +29,7 @@ fn probe(options: &str) -> [String; 3] {
     let prefix = installed();
     let mut compile = compiler(options);
     compile.args(["-fPIC", "-ffreestanding", "-fno-stack-protector", "-nostdlib", "-shared"]);
-    let elf = Output::of(compile.arg(source("probe.c")).arg(prefix.path().join(LIBRARY)));
+    let elf = Output::of(compile.arg(source("probe.c")).arg(prefix.join(LIBRARY)));
     let title = Output::of(faultpad().arg("pack").arg(&elf));
     DELIVERIES.map(|profile| printed_under(profile, &title.path))
 }

@@ -1,6 +1,5 @@
 //! Ordinary Linux programs.
 
-use std::fs;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 
@@ -8,18 +7,20 @@ use faultpad_tests::{bounded, examples, printed};
 
 use crate::{Output, both, built, compiler, installed, source, symbols};
 
-/// Runs `cases.c` at both levels of optimisation, against both libraries.
+/// Runs both files of cases at both levels of optimisation, against both libraries.
 fn passes_the_cases(language: &str) {
-    for level in ["-O0", "-O2"] {
+    for (level, file) in
+        ["-O0", "-O2"].into_iter().flat_map(|it| [(it, "cases.c"), (it, "neighbours.c")])
+    {
         let object =
-            Output::of(compiler(language).args([level, "-Wpedantic", "-c"]).arg(source("cases.c")));
+            Output::of(compiler(language).args([level, "-Wpedantic", "-c"]).arg(source(file)));
         for library in ["libfaultpad.a", "libfaultpad.so"] {
             let mut linker = bounded(language.split(' ').next().unwrap());
             let program = Output::of(
                 linker.arg(&object).args(["-lm", "-pthread"]).arg(built().join(library)),
             );
             let run = bounded(&program).env("LD_LIBRARY_PATH", built()).assert();
-            run.append_context("build", format!("{level} {library}")).success();
+            run.append_context("build", format!("{file} {level} {library}")).success();
         }
     }
 }
@@ -61,7 +62,9 @@ fn the_shared_library_and_a_plugin_work_through_dlopen_and_outlive_dlclose() {
     let program = Output::of(compiler("gcc -O2 -pthread").arg(source("dlopen.c")).arg("-ldl"));
     let mut link = compiler("gcc -shared -pthread -Wl,--undefined=faultpad_call");
     let plugin = Output::of(link.arg(built().join("libfaultpad.a")));
-    for library in [&built().join("libfaultpad.so"), &plugin.path] {
+    for library in
+        [&built().join("libfaultpad.so"), &installed().join("lib/libfaultpad.so"), &plugin.path]
+    {
         let play = |scene| bounded(&program).arg(library).arg(scene).output().unwrap().status;
         assert_eq!(play("guarded").code(), Some(42));
         assert_eq!(play("handled").code(), Some(42));
@@ -87,7 +90,7 @@ fn the_examples_in_the_docs_run() {
         for example in examples {
             let program = with_pkg_config(&built(), "-O2", &example);
             let printed = printed(bounded(&program).env("LD_LIBRARY_PATH", built()), 0);
-            assert!(printed.contains("SIGSEGV reading 0x0 at pc 0x"), "{page}: {printed}");
+            assert!(printed.starts_with("SIGSEGV reading 0x0 at "), "{page}: {printed}");
         }
     }
 }
@@ -98,7 +101,7 @@ fn a_probe_gets_the_platforms_mathematics_from_a_static_link() {
                 int main(int count, char **_) { return fmod(count, 1) + !faultpad_init(); }";
     let prefix = installed();
     for (folder, libraries) in
-        [(built(), built()), (prefix.path().join("lib/pkgconfig"), prefix.path().join("lib"))]
+        [(built(), built()), (prefix.join("lib/pkgconfig"), prefix.join("lib"))]
     {
         // A folder with only the archive, searched first.
         let archive_alone = tempfile::tempdir().unwrap();
@@ -110,21 +113,4 @@ fn a_probe_gets_the_platforms_mathematics_from_a_static_link() {
         assert!(defined.contains(&"faultpad_init".into()) && undefined.contains(&"fmod".into()));
         bounded(&program).assert().success();
     }
-}
-
-#[test]
-fn the_installed_libraries_define_just_what_the_header_declares() {
-    let prefix = installed();
-    let header = fs::read_to_string(prefix.path().join("include/faultpad.h")).unwrap();
-    for library in ["lib/libfaultpad.a", "lib/libfaultpad.so"] {
-        let (defined, _) = symbols(prefix.path().join(library));
-        assert!(defined.contains(&"faultpad_call".into()));
-        for name in defined {
-            assert!(header.contains(&format!("{name}(")), "{library} defines {name}");
-        }
-    }
-    let archive = prefix.path().join("lib/libfaultpad.a");
-    let mut compile = compiler("gcc -O2 -pthread");
-    let program = Output::of(compile.arg(source("cases.c")).arg(archive).arg("-lm"));
-    bounded(&program).assert().success();
 }

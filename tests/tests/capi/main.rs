@@ -2,10 +2,13 @@
 
 mod freestanding;
 mod hosted;
+mod installing;
 mod mixed;
+mod neighbours;
 
 use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use faultpad_tests::{Command, bounded, has_tool, printed, workspace};
 use tempfile::TempDir;
@@ -21,13 +24,16 @@ fn built() -> PathBuf {
 }
 
 /// A prefix that the install script filled. It has been moved since, to a name with a space.
-fn installed() -> TempDir {
-    let (first, moved) = (TempDir::new().unwrap(), TempDir::with_prefix("C library").unwrap());
-    // Unbounded, since it may wait for other builds.
-    let mut script = Command::new(workspace().join("guard/capi/install"));
-    script.arg(first.path()).assert().success();
-    std::fs::rename(&first, &moved).unwrap();
-    moved
+fn installed() -> &'static Path {
+    static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
+        let folder = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap().keep();
+        let (first, moved) = (folder.join("first"), folder.join("C library"));
+        // Unbounded, since it may wait for other builds.
+        Command::new(workspace().join("guard/capi/install")).arg(&first).assert().success();
+        std::fs::rename(&first, &moved).unwrap();
+        moved
+    });
+    &PREFIX
 }
 
 /// A compiler with its first arguments, as `"gcc -O2"`, that finds the headers and allows no warning.

@@ -106,3 +106,32 @@ fn the_main_thread_is_never_ended_alone() {
     assert!(run.value("guard").starts_with("catches"));
     assert_eq!(run.status.signal(), Some(libc::SIGSEGV));
 }
+
+#[test]
+fn the_guard_stays_when_an_earlier_handler_resets_the_action() {
+    for profile in DELIVERIES {
+        let run = App::probe().run(profile, &["resetting-handler"]);
+        assert_eq!((run.value("mended"), run.value("caught-afterwards")), ("1", "true"));
+    }
+}
+
+#[test]
+fn a_later_handler_is_noticed_taken_from_and_left_by_uninstall() {
+    for profile in DELIVERIES {
+        let run = App::probe().run(profile, &["later-handler"]);
+        for fact in ["noticed", "taken-back", "one-state", "left"] {
+            assert_eq!(run.value(fact), "true", "{profile} {fact}");
+        }
+        assert_eq!(run.value("mended"), "2");
+    }
+}
+
+#[test]
+fn only_the_threads_own_abort_is_the_bodys() {
+    for profile in DELIVERIES {
+        let run = App::probe().run(profile, &["abort-from-another-thread"]);
+        assert_eq!(run.value("own"), "SIGABRT (abort)");
+        assert!(!run.text.contains("blamed-on-the-body=true"), "{profile}");
+        assert!(profile != "console" || run.status.signal() == Some(libc::SIGABRT));
+    }
+}

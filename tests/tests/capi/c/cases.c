@@ -1,57 +1,8 @@
 /* The C interface against real faults. Valid C99 and C++. Each case runs in a process of its own. */
 
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
-#include <faultpad.h>
+#include "cases.h"
 
 #include <fenv.h>
-#include <pthread.h>
-#include <signal.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#define NOINLINE __attribute__((noinline))
-#define EXPECT(truth)                                                                              \
-    ((truth) ? (void)0 : (fprintf(stderr, "line %d: %s\n", __LINE__, #truth), _exit(1)))
-
-/* Arms a pad, runs `between`, and then makes a fault that no earlier one can be taken for. */
-#define EXPECT_CAUGHT_BY(pad, between)                                                             \
-    do {                                                                                           \
-        faultpad_fault seen;                                                                       \
-        if (FAULTPAD_ARM(pad) == 0) {                                                              \
-            between;                                                                               \
-            touch((void *)__LINE__);                                                               \
-        }                                                                                          \
-        EXPECT(faultpad_caught(pad, &seen) == SIGSEGV && seen.address == (void *)__LINE__);        \
-        faultpad_disarm(pad);                                                                      \
-    } while (0)
-
-/* Arms a pad that must get no fault. */
-#define ARM_IDLE(pad) EXPECT(FAULTPAD_ARM(pad) == 0)
-
-static NOINLINE void touch(void *address) {
-    char *volatile hidden = (char *)address;
-    *(volatile char *)hidden = 1;
-}
-
-static void do_nothing(void *unused) { (void)unused; }
-static void call_abort(void *unused) { (void)unused, abort(); }
-
-static void illegal_instruction(void *unused) {
-    (void)unused;
-#ifdef __x86_64__
-    __asm__ volatile("ud2");
-#else
-    __asm__ volatile("udf 0");
-#endif
-}
 
 static NOINLINE void recurse(void *levels) {
     volatile char frame[512];
@@ -200,6 +151,22 @@ static void pads_may_be_disarmed_out_of_order(void) {
     EXPECT(faultpad_caught(&second, NULL) == SIGSEGV);
 }
 
+static void disarm_it(void *pad) { faultpad_disarm((faultpad_pad *)pad); }
+
+static NOINLINE void disarm_from_inside_a_call(void) {
+    faultpad_pad pad;
+    ARM_IDLE(&pad);
+    faultpad_call(disarm_it, &pad, NULL);
+    touch((void *)8);
+}
+
+static void a_pad_may_be_disarmed_inside_a_later_call(void) {
+    faultpad_pad outer;
+    if (FAULTPAD_ARM(&outer) == 0) disarm_from_inside_a_call();
+    faultpad_disarm(&outer);
+    EXPECT(faultpad_caught(&outer, NULL) == SIGSEGV);
+}
+
 static NOINLINE void return_without_disarming(faultpad_pad *lasting) {
     faultpad_pad local;
     ARM_IDLE(lasting != NULL ? lasting : &local);
@@ -319,27 +286,9 @@ static void an_exception_passes_through_a_call() {
 }
 #endif
 
-static int fails(const char *name, void (*body)(void), int fatal_signal) {
-    int status = -1;
-    pid_t child = fork();
-    if (child == 0) {
-        alarm(60);
-        body();
-        _exit(0);
-    }
-    waitpid(child, &status, 0);
-    if (fatal_signal ? WIFSIGNALED(status) && WTERMSIG(status) == fatal_signal : status == 0) return 0;
-    fprintf(stderr, "%s: wait status %#x\n", name, status);
-    return 1;
-}
-
-#define CASE(body, fatal_signal) failures += fails(#body, body, fatal_signal)
-
 int main(void) {
-    const struct rlimit no_core = {0, 0}, stack = {8 << 20, 8 << 20};
     int failures = 0;
-    setrlimit(RLIMIT_CORE, &no_core);
-    setrlimit(RLIMIT_STACK, &stack);
+    limit_cores_and_stack();
     CASE(call_gives_the_fault_or_zero, 0);
     CASE(each_kind_of_fault_has_its_signal_and_cause, 0);
     CASE(a_fault_is_put_in_words_that_fit, 0);
@@ -349,6 +298,7 @@ int main(void) {
     CASE(a_second_fault_goes_to_the_outer_pad, 0);
     CASE(arming_again_is_harmless, 0);
     CASE(pads_may_be_disarmed_out_of_order, 0);
+    CASE(a_pad_may_be_disarmed_inside_a_later_call, 0);
     CASE(a_forgotten_pad_goes_with_the_one_around_it, 0);
     CASE(pads_nest_deeply, 0);
     CASE(disarm_innermost_spares_the_pad_of_a_call, 0);
