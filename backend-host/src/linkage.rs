@@ -36,10 +36,11 @@ pub(crate) use optional_function;
 
 /// Keeps `dlclose` from unmapping a library that holds the handler and the threads' destructor.
 pub fn stay_loaded() {
-    // A static program is never unloaded, and glibc warns if one links `dlopen`.
-    let (Some(dladdr), Some(dlopen)) = (
+    type Open = unsafe extern "C" fn(*const c_char, c_int) -> *mut c_void;
+    // A static program lacks these, and is never unloaded. glibc warns if one even names `dlopen`.
+    let (Some(dladdr), Some(dlsym)) = (
         optional_function!("dladdr": unsafe extern "C" fn(*const c_void, *mut libc::Dl_info) -> c_int),
-        optional_function!("dlopen": unsafe extern "C" fn(*const c_char, c_int) -> *mut c_void),
+        optional_function!("dlsym": unsafe extern "C" fn(*mut c_void, *const c_char) -> *mut c_void),
     ) else {
         return;
     };
@@ -53,9 +54,13 @@ pub fn stay_loaded() {
     let program = module_of(unsafe { libc::getauxval(libc::AT_PHDR) } as usize);
     let ours = module_of(stay_loaded as *const () as usize);
     if ours.dli_fbase != program.dli_fbase {
-        // SAFETY: the name is the loader's own, and the library is loaded already.
+        let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE;
+        // SAFETY: that is `dlopen`'s type. The name is the loader's own, for a loaded library.
         unsafe {
-            dlopen(ours.dli_fname, libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE)
-        };
+            let dlopen = dlsym(libc::RTLD_DEFAULT, c"dlopen".as_ptr());
+            if let Some(dlopen) = mem::transmute::<*mut c_void, Option<Open>>(dlopen) {
+                dlopen(ours.dli_fname, flags);
+            }
+        }
     }
 }

@@ -65,8 +65,11 @@ pub fn change_mask(how: c_int, signals: Option<&Mask>) -> Option<Mask> {
 /// Sends a signal to the calling thread, to arrive when the running handler returns.
 pub fn raise_on_return(number: c_int) {
     change_mask(libc::SIG_BLOCK, Some(&Mask::EMPTY.with(number, true)));
-    // SAFETY: `raise` touches no memory, and the signal is blocked, so no handler runs now.
-    unsafe { libc::raise(number) };
+    // musl's `raise` would send it to the parent from the child of a `vfork`.
+    // SAFETY: these calls touch no memory, and the signal is blocked, so no handler runs now.
+    unsafe {
+        libc::syscall(libc::SYS_tgkill, libc::getpid(), libc::syscall(libc::SYS_gettid), number)
+    };
 }
 
 /// Like [`raise_on_return`] for SIGTRAP, with the code that a breakpoint has.

@@ -19,9 +19,9 @@ pub unsafe fn live_pads<P: FaultPlatform>(
 ) -> impl Iterator<Item = (*mut Pad, PadState)> {
     // SAFETY: a pad is linked only while the stack or the C object that holds it is mapped.
     unsafe {
-        pads.chain().map(|pad| (pad, (*pad).state())).filter(move |&(pad, state)| {
-            state != PadState::Damaged && !was_left::<P>(pads, &*pad, stack_pointer)
-        })
+        // The seal is checked last, because these very calls may overwrite a pad that was left.
+        let not_left = pads.chain().filter(move |&pad| !was_left::<P>(pads, &*pad, stack_pointer));
+        not_left.map(|pad| (pad, (*pad).state())).filter(|&(_, state)| state != PadState::Damaged)
     }
 }
 

@@ -10,9 +10,9 @@ use crate::jump::{AfterFault, Landing};
 
 /// Where one guarded call resumes after a fault. It lives in the frame that armed it.
 ///
-/// The *seal* is a checksum of the pad's address, its link and its program counter. An overrun from
-/// below damages the seal first, and one from above damages the program counter before any other
-/// register. Either way the seal stops matching, and no fault lands here.
+/// The *seal* is a checksum of the pad's address, its link, its stack pointer and its program
+/// counter. An overrun from below damages the seal first, and one from above damages the program
+/// counter before any other register. Either way the seal stops matching, and no fault lands here.
 ///
 /// Every method may run in a signal handler.
 #[repr(C)]
@@ -97,7 +97,10 @@ impl Pad {
     // The assembly in `jump` writes this same value.
     #[inline]
     fn armed_seal(&self) -> usize {
-        ptr::from_ref(self).addr() ^ self.outer.addr() ^ self.landing.pc()
+        ptr::from_ref(self).addr()
+            ^ self.outer.addr()
+            ^ self.landing.pc()
+            ^ self.landing.stack_pointer()
     }
 }
 

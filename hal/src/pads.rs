@@ -77,8 +77,11 @@ impl Pads {
     /// Where the chain goes on after a pad. Allowed in a signal handler.
     #[inline]
     pub fn outer_of(&self, pad: &Pad) -> *mut Pad {
+        // A pad that `longjmp` left may lie under this very function's calls. So the link is read
+        // first, and checked afterwards.
+        let outer = pad.outer;
         if pad.state() != PadState::Damaged {
-            return pad.outer;
+            return outer;
         }
         let copy = self.links.iter().map(Cell::get).find(|link| ptr::eq(link.pad, pad));
         match copy {

@@ -17,3 +17,12 @@ fn trap(_: &core::panic::PanicInfo<'_>) -> ! {
 // that means to test it.
 #[cfg(all(feature = "ps4", not(feature = "host")))]
 faultpad_ps4::builtins!(local);
+
+/// Rust's precompiled `core` names this as the routine that cleans up its frames when an exception
+/// passes. None does, because `core` calls no C code here.
+#[cfg(feature = "host")]
+#[unsafe(no_mangle)]
+extern "C" fn rust_eh_personality() -> core::ffi::c_int {
+    const FATAL_ERROR: core::ffi::c_int = 3; // from the Itanium C++ ABI's `unwind.h`
+    FATAL_ERROR
+}

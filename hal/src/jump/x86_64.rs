@@ -2,7 +2,7 @@
 //!
 //! ```text
 //!  the stack in the body                    Pad
-//!  | caller's frame, with the Pad |          0  seal = pad ^ outer ^ pc
+//!  | caller's frame, with the Pad |          0  seal = pad ^ outer ^ pc ^ sp
 //!  +------------------------------+ <- sp    8  outer
 //!  | return address               | =  pc   16  rbx rbp r12 r13 r14 r15   \
 //!  | body's frames                |         64  MXCSR, x87 control word    | Landing
@@ -45,8 +45,9 @@ macro_rules! arm_and {
             "mov [rsi + 56], r15",
             "lea rax, [rsp + 8]",
             "mov [rsi + 72], rax",
-            "mov rax, [rsp]",
-            "mov [rsi + 80], rax",
+            "mov r8, [rsp]",
+            "mov [rsi + 80], r8",
+            "xor rax, r8",
             "mov r8, [rdx]",
             "mov [rsi + 8], r8",
             "xor rax, rsi",

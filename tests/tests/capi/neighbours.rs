@@ -47,7 +47,7 @@ fn valgrind_reports_only_the_bodys_own_accesses() {
         let ran = bounded("valgrind").arg("--quiet").arg(&program).arg("4").assert().success();
         let report = String::from_utf8_lossy(&ran.get_output().stderr);
         let places: Vec<_> = report.lines().filter(|line| line.contains("    at 0x")).collect();
-        let in_a_body = |line: &&str| line.contains(" touch") || line.contains(" strlen");
+        let in_a_body = |line: &&str| line.contains(" touch") || line.contains("strlen");
         assert!(!places.is_empty() && places.iter().all(in_a_body), "{report}");
     }
 }

@@ -88,8 +88,10 @@ impl<'a> Linked<'a> {
 unsafe fn nest(pads: &Pads, pad: *mut MarkedPad) -> Option<&Cell<Link>> {
     // SAFETY: they are this thread's pads.
     unsafe { binding::unlink_left_pads::<Platform>(pads, pad.wrapping_add(1).addr()) };
-    // The stack grows down, so a pad that is not above this one belongs to a call that has ended.
-    pads.links.iter().find(|link| link.get().pad <= pad.cast())
+    // The stack grows down. So a call has ended if its pad is below the innermost live one, or is
+    // not above the new one.
+    let has_ended = |other: *mut Pad| other < pads.innermost.get() || other <= pad.cast();
+    pads.links.iter().find(|link| has_ended(link.get().pad))
 }
 
 /// # Safety

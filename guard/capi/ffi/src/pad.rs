@@ -148,16 +148,17 @@ unsafe fn unlink_from_within(pads: &Pads, pad: *mut MarkedPad, caller: usize) {
     unsafe {
         while link != pad.cast() {
             let Some(inner) = link.as_ref() else { return };
+            let (outer, armed_at) = (inner.outer, inner.landing.stack_pointer());
             // A pad that links to itself was armed where `longjmp` had left another.
-            let broken = inner.state() == PadState::Damaged || inner.outer == link;
+            let broken = inner.state() == PadState::Damaged || outer == link;
             if (broken || depth == ALWAYS_SEARCHED) && !is_armed_by_c(pad) {
                 return;
             } else if broken {
                 break;
-            } else if inner.landing.stack_pointer() >= caller {
+            } else if armed_at >= caller {
                 live_inner = link;
             }
-            (link, depth) = (inner.outer, depth + 1);
+            (link, depth) = (outer, depth + 1);
         }
         let rest = pads.outer_of(&(*pad).pad);
         match live_inner.as_mut() {

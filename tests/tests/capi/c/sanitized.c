@@ -11,7 +11,7 @@ static NOINLINE void fault_among_arrays(void *levels) {
     touch(NULL);
 }
 
-static void fault_in_libc(void *text) { EXPECT(strlen((const char *)text) == 0); }
+static void fault_in_libc(void *text) { EXPECT(strlen((const char *)text) == 5); }
 
 static NOINLINE void use_a_large_array(void) {
     char large[8192];
