@@ -94,13 +94,12 @@ impl Pad {
         self.seal = self.armed_seal() ^ state as usize;
     }
 
-    // The assembly in `jump` writes this same value.
+    // The assembly in `jump` writes this same value. Without the constant, a pointer to the pad
+    // that was stored over it among zeroes would pass for a seal.
     #[inline]
     fn armed_seal(&self) -> usize {
-        ptr::from_ref(self).addr()
-            ^ self.outer.addr()
-            ^ self.landing.pc()
-            ^ self.landing.stack_pointer()
+        let position = self.landing.pc() ^ self.landing.stack_pointer();
+        position.wrapping_add(ptr::from_ref(self).addr() + 0xA5D) ^ self.outer.addr()
     }
 }
 
