@@ -22,7 +22,7 @@ pub unsafe fn on_trap<P: FaultPlatform>(trap: &mut P::Trap, layer: Layer) {
     let is_abort = signal == Signal::Abrt && origin == Origin::SentByThisThread;
     let is_ours = (is_abort || !origin.is_sent()) && install::wanted().contains(signal.into());
     // SAFETY: the pads are the interrupted thread's own, and a pad that they give is armed in a live
-    // frame. The signal is being handled. A thread that the policy ends may lose its frames.
+    // frame. The signal is being handled.
     unsafe {
         let pads = P::interrupted_pads().map(|pads| pads.as_ref());
         if !is_ours {
@@ -45,16 +45,31 @@ pub unsafe fn on_trap<P: FaultPlatform>(trap: &mut P::Trap, layer: Layer) {
                 return land::<P>(trap, pad);
             }
         }
-        if P::STRAYS == StrayPolicy::EndThread && !pads.is_some_and(|pads| pads.is_essential.get())
-        {
-            observer::tell(trap, pads, fault, Fate::EndsThread);
-            strays::record(fault);
-            if P::thread_exit(trap) {
-                return;
-            }
-        }
-        pass_on::<P>(trap, layer, pads, Some(fault));
+        on_stray::<P>(trap, layer, pads, fault);
     }
+}
+
+/// # Safety
+///
+/// The calling thread is handling `trap`, which arrived through this layer, and has these pads.
+#[cold]
+#[inline(never)]
+unsafe fn on_stray<P: FaultPlatform>(
+    trap: &mut P::Trap,
+    layer: Layer,
+    pads: Option<&Pads>,
+    fault: Fault,
+) {
+    if P::STRAYS == StrayPolicy::EndThread && !pads.is_some_and(|pads| pads.is_essential.get()) {
+        observer::tell(trap, pads, fault, Fate::EndsThread);
+        strays::record(fault);
+        // SAFETY: the signal is being handled, and the platform's policy gives up such a thread.
+        if unsafe { P::thread_exit(trap) } {
+            return;
+        }
+    }
+    // SAFETY: the signal is being handled, and these are its layer and its thread's pads.
+    unsafe { pass_on::<P>(trap, layer, pads, Some(fault)) };
 }
 
 /// If the observer of a caught fault has itself faulted, this gives the pad of the first fault.
@@ -75,7 +90,7 @@ unsafe fn pad_being_observed(pads: &Pads) -> Option<*mut Pad> {
 /// # Safety
 ///
 /// The calling thread is handling `trap`, and has spent `pad`, whose frame is live.
-#[inline]
+#[inline(always)]
 unsafe fn land<P: FaultPlatform>(trap: &mut P::Trap, pad: *mut Pad) {
     // SAFETY: a spent pad holds its fault, and its landing is ready for the jump.
     unsafe {

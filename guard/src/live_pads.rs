@@ -35,6 +35,24 @@ pub unsafe fn pad_for_fault<P: FaultPlatform>(
     pads: &Pads,
     stack_pointer: usize,
 ) -> Option<*mut Pad> {
+    let innermost = pads.innermost.get();
+    // SAFETY: a linked pad is mapped, and these are this thread's pads.
+    unsafe {
+        let is_usual = innermost.as_ref().is_some_and(|pad| {
+            pad.state() == PadState::Armed && stack_pointer <= pad.landing.stack_pointer()
+        });
+        if is_usual { Some(innermost) } else { search_for_pad::<P>(pads, stack_pointer) }
+    }
+}
+
+/// Out of line, because every branch is slow just after the kernel has run.
+///
+/// # Safety
+///
+/// These are the calling thread's pads.
+#[cold]
+#[inline(never)]
+unsafe fn search_for_pad<P: FaultPlatform>(pads: &Pads, stack_pointer: usize) -> Option<*mut Pad> {
     // SAFETY: they are this thread's pads.
     for (pad, state) in unsafe { live_pads::<P>(pads, stack_pointer) } {
         match state {

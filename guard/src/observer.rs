@@ -60,6 +60,7 @@ pub fn tell(trap: &impl Trap, pads: Option<&Pads>, fault: Fault, fate: Fate) {
     }
 }
 
+#[cold]
 #[inline(never)]
 fn call(observer: fn(&Event), trap: &impl Trap, pads: Option<&Pads>, fault: Fault, fate: Fate) {
     if pads.is_some_and(|pads| pads.is_observing.replace(true)) {

@@ -12,11 +12,17 @@ use faultpad_hal::{AddressSanitizer, FaultPlatform, Pad, Pads, Stack};
 /// that were left behind would be reported as overruns in whichever function next uses that memory.
 #[inline]
 pub fn unpoison_abandoned_frames<P: FaultPlatform>(pads: Option<&Pads>, stack_pointer: usize) {
+    if let Some(sanitizer) = P::address_sanitizer() {
+        unpoison(sanitizer, pads, stack_pointer);
+    }
+}
+
+#[cold]
+fn unpoison(sanitizer: AddressSanitizer, pads: Option<&Pads>, stack_pointer: usize) {
     /// A stack pointer that is further than this below the top is on some other stack.
     const DEEPEST: usize = 64 << 20;
     const RED_ZONE: usize = 128;
 
-    let Some(sanitizer) = P::address_sanitizer() else { return };
     let Stack { top, size } = pads.map(|pads| pads.separate_stack.get()).unwrap_or_default();
     let used = Some(top.wrapping_sub(stack_pointer)).filter(|&used| used < DEEPEST);
     let size = if size == 0 { used.map_or(0, |used| used + RED_ZONE) } else { size };

@@ -3,14 +3,13 @@
 #![allow(unsafe_code)]
 
 use core::mem::MaybeUninit;
-use core::ptr;
 
 use crate::Fault;
 use crate::jump::{AfterFault, Landing};
 
 /// Where one guarded call resumes after a fault. It lives in the frame that armed it.
 ///
-/// The *seal* is a checksum of the pad's address, its link, its stack pointer and its program
+/// The *seal* is a checksum of the pad's link, its stack pointer and its program
 /// counter. An overrun from below damages the seal first, and one from above damages the program
 /// counter before any other register. Either way the seal stops matching, and no fault lands here.
 ///
@@ -63,7 +62,10 @@ impl Pad {
     #[inline]
     pub fn state(&self) -> PadState {
         let difference = self.seal ^ self.armed_seal();
-        let whole = [PadState::Armed, PadState::Spent, PadState::Disarmed, PadState::Barrier];
+        if difference == PadState::Armed as usize {
+            return PadState::Armed;
+        }
+        let whole = [PadState::Spent, PadState::Disarmed, PadState::Barrier];
         whole.into_iter().find(|&state| state as usize == difference).unwrap_or(PadState::Damaged)
     }
 
@@ -94,12 +96,12 @@ impl Pad {
         self.seal = self.armed_seal() ^ state as usize;
     }
 
-    // The assembly in `jump` writes this same value. Without the constant, a pointer to the pad
-    // that was stored over it among zeroes would pass for a seal.
+    // The assembly in `jump` writes this same value. Without the constant, a pad that was
+    // overwritten with zeroes would pass for an armed one.
     #[inline]
     fn armed_seal(&self) -> usize {
-        let position = self.landing.pc() ^ self.landing.stack_pointer();
-        position.wrapping_add(ptr::from_ref(self).addr() + 0xA5D) ^ self.outer.addr()
+        let position = self.landing.pc().wrapping_add(self.landing.stack_pointer());
+        position.wrapping_add(0xA5D) ^ self.outer.addr()
     }
 }
 

@@ -29,9 +29,10 @@ pub fn stack_pointer(context: &ucontext_t) -> usize {
 /// The registers of the code that a signal interrupted, for a handler that takes a backtrace.
 #[inline]
 pub fn registers(context: &ucontext_t) -> Registers {
-    let others = [libc::REG_RBX, libc::REG_R12, libc::REG_R13, libc::REG_R14, libc::REG_R15];
-    let callee_saved = others.map(|index| register(context, index));
-    let fp = register(context, libc::REG_RBP);
+    use libc::{REG_R12, REG_R13, REG_R14, REG_R15, REG_RBP, REG_RBX};
+    let at = |index| register(context, index);
+    let callee_saved = [at(REG_RBX), at(REG_R12), at(REG_R13), at(REG_R14), at(REG_R15)];
+    let fp = at(REG_RBP);
     Registers { pc: pc(context), sp: stack_pointer(context), fp, lr: 0, callee_saved }
 }
 
@@ -75,7 +76,7 @@ pub fn prepare() {
 }
 
 /// The kernel gives a handler the default key rights, and only a return would undo that.
-#[inline]
+#[inline(always)]
 pub fn restore_protection_keys(context: &ucontext_t) {
     const MAGIC: (usize, u32) = (464, 0x4650_5853);
     const SAVED_COMPONENTS: usize = 512;

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //!  the stack in the body                    Pad
-//!  | caller's frame, with the Pad |          0  seal = ((pc ^ sp) + pad + 0xA5D) ^ outer
+//!  | caller's frame, with the Pad |          0  seal = (pc + sp + 0xA5D) ^ outer
 //!  +------------------------------+ <- sp    8  outer
 //!  | body's frames                |         16  x19 to x29, FPCR   \
 //!  v                              v        112  d8 to d15           | Landing
@@ -60,8 +60,7 @@ pub unsafe extern "C-unwind" fn enter(
         "mov x9, sp",
         "stp x9, x30, [x1, 176]",
         "ldr x10, [x2]",
-        "eor x9, x9, x30",
-        "add x9, x9, x1",
+        "add x9, x9, x30",
         "add x9, x9, 0xA5D",
         "eor x9, x9, x10",
         "stp x9, x10, [x1]",

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //!  the stack in the body                    Pad
-//!  | caller's frame, with the Pad |          0  seal = ((pc ^ sp) + pad + 0xA5D) ^ outer
+//!  | caller's frame, with the Pad |          0  seal = (pc + sp + 0xA5D) ^ outer
 //!  +------------------------------+ <- sp    8  outer
 //!  | return address               | =  pc   16  rbx rbp r12 r13 r14 r15   \
 //!  | body's frames                |         64  MXCSR, x87 control word    | Landing
@@ -47,10 +47,9 @@ macro_rules! arm_and {
             "mov [rsi + 72], rax",
             "mov r8, [rsp]",
             "mov [rsi + 80], r8",
-            "xor rax, r8",
+            "lea rax, [rax + r8 + 0xA5D]",
             "mov r8, [rdx]",
             "mov [rsi + 8], r8",
-            "lea rax, [rax + rsi + 0xA5D]",
             "xor rax, r8",
             "mov [rsi], rax",
             "mov [rdx], rsi",
