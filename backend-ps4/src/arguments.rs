@@ -58,11 +58,6 @@ pub fn names_the_program(first: &str, count: usize) -> bool {
     is_path || (count == 1 && is_capitalised_word)
 }
 
-/// Whether a supervisor wrote these words.
-pub fn are_from_a_supervisor<'a>(mut words: impl Iterator<Item = &'a str>) -> bool {
-    words.any(|word| word.starts_with("--launch="))
-}
-
 #[cfg(test)]
 mod tests {
     extern crate std;

@@ -12,6 +12,8 @@ use crate::files::{self, Buffer, ReadError};
 const APPLICATION_FILE: &CStr = c"/app0/faultpad.args";
 /// The file that the owner of a console can change.
 const DATA_FILE: &CStr = c"/data/faultpad.args";
+/// How the word starts that a supervisor gives to every launch.
+const SUPERVISORS_WORD: &str = "--launch=";
 /// Room for some 100,000 check ids.
 const LARGEST_FILE: usize = 4 << 20;
 
@@ -50,7 +52,7 @@ impl Words {
         let read = |path| read_file(path).map_err(|error| Error::File(path, error));
         let mut words = Self { files: [read(APPLICATION_FILE)?, ""], arguments: values };
         // A file left in an emulator's `/data` must not change what a supervisor asked for.
-        if !arguments::are_from_a_supervisor(words.iter()) {
+        if !words.iter().any(|word| word.starts_with(SUPERVISORS_WORD)) {
             words.files[1] = read(DATA_FILE)?;
         }
         Ok(words)
