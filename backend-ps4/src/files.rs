@@ -1,7 +1,6 @@
 //! Reading and writing whole files, with as little of libkernel as will do.
 //!
-//! Young emulators lack `rename`, `O_APPEND`, and `O_CREAT` without `O_TRUNC`, and Kyty ends the
-//! process when it sees those flags. So none of them is used.
+//! Young emulators lack `rename` and `O_APPEND`, so neither is used.
 
 #![allow(unsafe_code)]
 
@@ -24,7 +23,6 @@ functions! {
     CLOSE = "sceKernelClose": extern "C" fn(c_int) -> c_int;
 }
 
-const SEEK_CUR: c_int = 1;
 const SEEK_END: c_int = 2;
 
 /// Why a file could not be read.
@@ -92,14 +90,22 @@ impl File {
         if status > 0 { Ok(Self(status)) } else { Err(status) }
     }
 
+    /// A file that cannot be synced may lose its last lines, which say what ended the process. So
+    /// where there is no `fsync`, nothing is opened. That also spares Kyty, which on Linux ends the
+    /// process once it has created a file.
+    fn open_to_write(path: &CStr, flags: c_int) -> Option<Self> {
+        SYNC.get()?;
+        Self::open(path, abi::O_WRONLY | flags).ok()
+    }
+
     /// Makes an empty file, in place of any earlier one.
     pub fn create(path: &CStr) -> Option<Self> {
-        Self::open(path, abi::O_WRONLY | abi::O_CREAT | abi::O_TRUNC).ok()
+        Self::open_to_write(path, abi::O_CREAT | abi::O_TRUNC)
     }
 
     /// Opens a file that exists, and changes nothing in it.
     pub fn open_existing(path: &CStr) -> Option<Self> {
-        Self::open(path, abi::O_WRONLY).ok()
+        Self::open_to_write(path, 0)
     }
 
     /// Drops what follows the first `length` bytes and moves to the end. It says whether that worked.
@@ -117,12 +123,7 @@ impl File {
 
     /// Waits until what was written would survive the end of the process or of the system.
     pub fn sync(&self) {
-        if let Some(sync) = SYNC.get() {
-            sync(self.0);
-        } else if let Some(seek) = SEEK.get() {
-            // Kyty has no `fsync`, and writes through C's buffered streams, which a seek flushes.
-            seek(self.0, 0, SEEK_CUR);
-        }
+        SYNC.get().inspect(|sync| _ = sync(self.0));
     }
 }
 

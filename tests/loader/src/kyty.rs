@@ -91,6 +91,8 @@ fn open(path: usize, flags: usize, mode: usize) -> i32 {
     }
     match honest!(sceKernelOpen(path, flags, mode)) {
         missing if missing == status(ENOENT) => status(EACCES),
+        // Its Linux build cannot truncate, and then fails an assertion as it gives up the file.
+        0.. if flags & CREATE != 0 => not_implemented("creating a file"),
         other => other,
     }
 }

@@ -123,15 +123,16 @@ fn a_kill_while_a_run_is_being_continued_changes_no_outcome() {
 
 #[test]
 fn a_torn_end_is_dropped_even_where_a_file_cannot_be_truncated() {
-    for profile in ["console", "kyty"] {
+    for hollow in [&[][..], &["--hollow", "sceKernelFtruncate"]] {
+        let options = [&["--profile", "console"], hollow].concat();
         for end in ["OBS|res|000-boot/fault-gu", "\0\0\0\0\0\0\0\0OBS|end|stale\n"] {
             let app = App::suite();
             fs::write(app.path("faultpad.args"), "--self-test --no-guard self-test").unwrap();
-            let first = without_log(&app.run(profile, &[]).text);
+            let first = without_log(&app.run_with(&options, &[]).text);
             fs::write(app.path(REPORT), format!("{first}{end}")).unwrap();
-            app.run(profile, &[]);
+            app.run_with(&options, &[]);
             let second = app.read(REPORT);
-            assert_eq!(second.strip_prefix(&first), Some("OBS|process|2\n"), "{profile}");
+            assert_eq!(second.strip_prefix(&first), Some("OBS|process|2\n"), "{hollow:?}");
         }
     }
 }

@@ -29,4 +29,5 @@ fn options_come_from_the_file_and_a_missing_function_is_a_skip() {
     assert!(results.iter().any(|res| res[1] == "skip" && res[3] == "strlen is not callable"));
     assert!(run.called("_write", "import") && run.called("sceKernelMapFlexibleMemory", "import"));
     assert!(!run.called("sceKernelMprotect", "import"));
+    assert!(!app.path(crate::REPORT).exists());
 }
