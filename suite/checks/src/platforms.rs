@@ -26,3 +26,6 @@ pub static CONSOLE_AND_GLIBC: Platforms =
     Platforms { name: "a console and with glibc", is_current: || ABI.is_console || is_glibc() };
 
 pub static HOST: Platforms = Platforms { name: "a host", is_current: || !ABI.is_console };
+
+/// For what Linux's kernel decides, whichever C library runs on it.
+pub static LINUX: Platforms = Platforms { name: "Linux", is_current: || ABI.futex.is_some() };

@@ -135,6 +135,10 @@ impl Bindings {
 /// libkernel exports some functions again with `_` before the name.
 pub fn add_underscore_names(functions: &mut Functions) {
     for [name, ..] in catalogue::functions().filter(|[_, library, _]| *library == "libkernel") {
+        // shadPS4 has only stubs for the signal calls under these names.
+        if Profile::emulated() && name.starts_with("_sig") {
+            continue;
+        }
         if let Some(&address) = name.strip_prefix('_').and_then(|plain| functions.get(plain)) {
             functions.entry(name).or_insert(address);
         }

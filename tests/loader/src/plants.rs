@@ -45,6 +45,23 @@ fn all() -> Vec<(&'static str, Vec<Export>)> {
         "key-destructor-skipped" { |key| honest!(pthread_key_create(key, 0)) => plain pthread_key_create }
 
         "recursive-unlocks-at-once" { unlock_every_level => plain pthread_mutex_unlock }
+        "sce-broadcast-wakes-one" { |it| honest!(scePthreadCondSignal(it)) => plain scePthreadCondBroadcast }
+        "sce-usleep-drops-seconds" {
+            |length: usize| honest!(sceKernelUsleep(length % 1_000_000)) => plain sceKernelUsleep
+        }
+        "signal-sema-wakes-one" { |it, count| crate::kernel::signal_semaphore(it, count, 1) => sce sceKernelSignalSema }
+        "condattr-forgets-clock" {
+            |it, _clock: usize| honest!(pthread_condattr_setclock(it, 0)) => plain pthread_condattr_setclock
+        }
+        "timedlock-drops-seconds" {
+            |mutex, end: Ptr<[i64; 2]>| honest!(pthread_mutex_timedlock(mutex, [0, end.read()[1]].as_ptr() as usize))
+                => plain pthread_mutex_timedlock
+        }
+        "nanosleep-hides-time-left" { |request| honest!(nanosleep(request, 0)) => plain nanosleep }
+        "setprio-is-off-by-one" {
+            |thread, priority: usize| honest!(pthread_setprio(thread, priority + 1)) => plain pthread_setprio
+        }
+        "sigwaitinfo-gives-no-information" { |set| honest!(sigwaitinfo(set, 0)) => plain sigwaitinfo }
         "broadcast-wakes-one" { |it| honest!(pthread_cond_signal(it)) => plain pthread_cond_broadcast }
         "trywrlock-ignores-readers" { write_lock_among_readers => plain pthread_rwlock_trywrlock }
         "barrier-all-serial" { |it| honest!(pthread_barrier_wait(it)) | -1 => plain pthread_barrier_wait }

@@ -10,6 +10,7 @@ mod libraries;
 mod other_libraries;
 mod plants;
 mod repeats;
+mod spellings;
 mod stubs;
 
 use std::sync::LazyLock;

@@ -1,27 +1,39 @@
 //! Condition variables.
 
-use faultpad_core::Worker;
-
+use super::lock_attributes::*;
 use super::mutex::{
     holding, mutex, pthread_mutex_lock, pthread_mutex_trylock, pthread_mutex_unlock,
 };
+use super::support::waits::{Gate, Wait, Waiters, releases_each_waiter};
 use super::support::*;
-use super::time::{now, times_out};
+use super::thread::{join, spawn};
+use super::time::{deadline, in_ages, microseconds_until, times_out};
 
-functions! {
-    import "libkernel" {
-        fn pthread_cond_init(condition: &Opaque, attributes: Option<&Opaque>) -> c_int;
-        fn pthread_cond_destroy(condition: &Opaque) -> c_int;
-        fn pthread_cond_wait(condition: &Opaque, mutex: &Opaque) -> c_int;
-        fn pthread_cond_timedwait(condition: &Opaque, mutex: &Opaque, deadline: &Timespec) -> c_int;
-        fn pthread_cond_signal(condition: &Opaque) -> c_int;
-        fn pthread_cond_broadcast(condition: &Opaque) -> c_int;
-        fn pthread_condattr_init(attributes: &Opaque) -> c_int;
-        fn pthread_condattr_destroy(attributes: &Opaque) -> c_int;
-        fn pthread_condattr_setclock(attributes: &Opaque, clock: c_int) -> c_int;
-        fn pthread_condattr_getclock(attributes: &Opaque, clock: &mut c_int) -> c_int;
+spellings! {
+    pub fn pthread_cond_init(condition: &Opaque, attributes: Option<&Opaque>) -> c_int {
+        libScePosix, scePthreadCondInit as (code: condition, attributes, OBJECT_NAME)
     }
+    pub fn pthread_cond_destroy(condition: &Opaque) -> c_int { libScePosix, scePthreadCondDestroy as code }
+    pub fn pthread_cond_wait(condition: &Opaque, mutex: &Opaque) -> c_int { libScePosix, scePthreadCondWait as code }
+    pub fn pthread_cond_timedwait(condition: &Opaque, mutex: &Opaque, deadline: &Timespec) -> c_int {
+        libScePosix,
+        scePthreadCondTimedwait as (code: condition, mutex, microseconds_until(deadline)),
+        [RELATIVE] pthread_cond_reltimedwait_np as (plain: condition, mutex, microseconds_until(deadline)),
+    }
+    fn pthread_cond_signal(condition: &Opaque) -> c_int { libScePosix, scePthreadCondSignal as code }
+    fn pthread_cond_broadcast(condition: &Opaque) -> c_int { libScePosix, scePthreadCondBroadcast as code }
 }
+
+/// The gate's word says how many threads may pass.
+pub static WAIT: Wait = Wait {
+    closed: |probe| closed(probe, condition(probe, None)?),
+    pass,
+    open: |gate| admit(gate, EVERYONE, &pthread_cond_broadcast),
+    close: |gate| (gate.word.store(0, SeqCst), 0).1,
+};
+
+const FURTHER_SPELLINGS: &[&faultpad_core::Spelling] = &[&LIB_SCE_POSIX, &SCE];
+const EVERYONE: usize = 1 << 30;
 
 /// POSIX lets a wait end for no reason, so one that does is repeated this often.
 const SPURIOUS_WAKEUPS: usize = 100;
@@ -34,33 +46,25 @@ pub static SECTION: Section =
 const CHECKS: &[Check] = unsafe {
     &[
         Check::new("signal-wakes-a-waiter", &pthread_cond_signal, Spec, |probe| {
-            let room = Room::new(probe, condition(probe, None)?)?;
-            let waiter = room.admit(probe, None)?;
-            room.open(probe, &pthread_cond_signal)?;
-            probe.released("the wait", &waiter, 0)
+            wakes(probe, (WAIT.closed)(probe)?, &[None], &pthread_cond_signal)
         }),
         Check::new("broadcast-wakes-every-waiter", &pthread_cond_broadcast, Spec, |probe| {
-            let room = Room::new(probe, condition(probe, None)?)?;
-            let waiters = [room.admit(probe, None)?, room.admit(probe, None)?];
-            room.open(probe, &pthread_cond_broadcast)?;
-            waiters.iter().try_for_each(|waiter| probe.released("one of two waits", waiter, 0))
+            wakes(probe, (WAIT.closed)(probe)?, &[None; 3], &pthread_cond_broadcast)
         }),
         Check::new("static-initialiser-needs-no-init", &pthread_cond_wait, Spec, |probe| {
-            let room = Room::new(probe, probe.opaque())?;
-            probe.defer(move || pthread_cond_destroy(room.condition));
-            let waiter = room.admit(probe, None)?;
-            room.open(probe, &pthread_cond_signal)?;
-            probe.released("the wait", &waiter, 0)
+            let condition = probe.opaque();
+            probe.defer(|| pthread_cond_destroy(condition));
+            wakes(probe, closed(probe, condition)?, &[None], &pthread_cond_signal)
         }),
         Check::new("wait-takes-the-mutex-back", &pthread_cond_wait, Spec, |probe| {
-            let room = Room::new(probe, condition(probe, None)?)?;
-            let waiter = room.admit(probe, None)?;
-            must!(probe, pthread_mutex_lock(room.mutex));
-            room.is_open.store(1, SeqCst);
-            must!(probe, pthread_cond_signal(room.condition));
-            let waited = probe.still_blocks("the wait, while the mutex is held", &waiter);
-            must!(probe, pthread_mutex_unlock(room.mutex));
-            waited.and_then(|()| probe.released("the wait", &waiter, 0))
+            let gate = (WAIT.closed)(probe)?;
+            let waiters = waiting(probe, gate, &[None])?;
+            must!(probe, pthread_mutex_lock(gate.mutex));
+            gate.word.store(1, SeqCst);
+            must!(probe, pthread_cond_signal(gate.object));
+            let waited = waiters.stay_at("while the mutex is held", 0);
+            must!(probe, pthread_mutex_unlock(gate.mutex));
+            waited.and_then(|()| waiters.all_give("once it is free", 0))
         }),
         Check::new("wait-refuses-a-mutex-that-is-not-held", &pthread_cond_wait, Spec, |probe| {
             let status = pthread_cond_wait(
@@ -73,10 +77,7 @@ const CHECKS: &[Check] = unsafe {
             runs_out(probe, condition(probe, None)?, ABI.CLOCK_REALTIME)
         }),
         Check::new("timed-wait-ends-at-a-signal", &pthread_cond_timedwait, Spec, |probe| {
-            let room = Room::new(probe, condition(probe, None)?)?;
-            let waiter = room.admit(probe, Some(now(probe, ABI.CLOCK_REALTIME)?.plus(AGES)))?;
-            room.open(probe, &pthread_cond_signal)?;
-            probe.released("the timed wait", &waiter, 0)
+            wakes(probe, (WAIT.closed)(probe)?, &[Some(in_ages(probe)?)], &pthread_cond_signal)
         }),
         Check::new("timeout-leaves-the-mutex-held", &pthread_cond_timedwait, Spec, |probe| {
             let condition = condition(probe, None)?;
@@ -94,7 +95,8 @@ const CHECKS: &[Check] = unsafe {
                 let status = pthread_cond_timedwait(condition, mutex, &Timespec::MALFORMED);
                 probe.status("the timed wait", status, ABI.EINVAL)
             })
-        }),
+        })
+        .not_spelled(WITH_MICROSECONDS),
         Check::new(
             "timed-wait-follows-the-chosen-clock",
             &pthread_condattr_setclock,
@@ -104,30 +106,106 @@ const CHECKS: &[Check] = unsafe {
                 must!(probe, pthread_condattr_setclock(attributes, ABI.CLOCK_MONOTONIC));
                 runs_out(probe, condition(probe, Some(attributes))?, ABI.CLOCK_MONOTONIC)
             },
-        ),
+        )
+        .not_spelled(WITH_MICROSECONDS),
         Check::new("attributes-keep-the-clock", &pthread_condattr_getclock, Spec, |probe| {
             let (set, get) = (&pthread_condattr_setclock, &pthread_condattr_getclock);
             keeps(probe, attributes(probe)?, set, get, [ABI.CLOCK_MONOTONIC, ABI.CLOCK_REALTIME])
         }),
         Check::new("attributes-refuse-a-cpu-clock", &pthread_condattr_setclock, Spec, |probe| {
-            let status = pthread_condattr_setclock(attributes(probe)?, ABI.CLOCK_THREAD_CPUTIME_ID);
-            probe.status("the thread's CPU clock", status, ABI.EINVAL)
+            let refuses = |what, clock| {
+                probe.status(what, pthread_condattr_setclock(attributes(probe)?, clock), ABI.EINVAL)
+            };
+            refuses("the thread's CPU clock", ABI.CLOCK_THREAD_CPUTIME_ID)?;
+            if ABI.is_console {
+                return Ok(());
+            }
+            refuses("the process's CPU clock", ABI.CLOCK_PROCESS_CPUTIME_ID)
+        }),
+        Check::with_data(
+            "broadcast-works-a-second-time",
+            &pthread_cond_broadcast,
+            Spec,
+            &WAIT,
+            releases_each_waiter,
+        ),
+        Check::new("each-signal-wakes-another-waiter", &pthread_cond_signal, Spec, |probe| {
+            each_signal_wakes_another(probe, (WAIT.closed)(probe)?)
+        }),
+        Check::new("signal-skips-a-waiter-that-timed-out", &pthread_cond_signal, Spec, |probe| {
+            // The one that leaves is the first, the middle and the last of the queue in turn.
+            let gate = (WAIT.closed)(probe)?;
+            (0..3).try_for_each(|leaver| {
+                let mut deadlines = [None; 3];
+                deadlines[leaver] = Some(deadline(probe, ABI.CLOCK_REALTIME)?);
+                let waiters = queued(probe, gate, &deadlines)?;
+                waiters.one_gives("at its deadline", leaver, ABI.ETIMEDOUT)?;
+                for _ in 0..2 {
+                    probe.status("a signal", admit(gate, 1, &pthread_cond_signal), 0)?;
+                }
+                let mut others = (0..3).filter(|&index| index != leaver);
+                others.try_for_each(|index| waiters.one_gives("after two signals", index, 0))
+            })
+        }),
+        Check::new("broadcast-wakes-a-crowd", &pthread_cond_broadcast, Spec, |probe| {
+            // FreeBSD wakes its waiters in batches of 50.
+            const CROWD: usize = 53;
+            let (gate, passed) = ((WAIT.closed)(probe)?, probe.counter());
+            // A worker goes first, since the crowd's threads could not skip a missing function.
+            wakes(probe, gate, &[None; 2], &pthread_cond_broadcast)?;
+            let gate = Gate { arrivals: probe.counter(), ..gate };
+            let wait = move || passed.fetch_add((pass(gate, None) == 0).into(), SeqCst);
+            let threads = WAIT.until_opened(probe, gate, || {
+                let threads = (0..CROWD).map(|_| spawn(probe, None, wait));
+                let threads: heapless::Vec<_, CROWD> = threads.collect::<Outcome<_>>()?;
+                probe
+                    .eventually("all have arrived", || gate.arrivals.load(SeqCst) == CROWD)
+                    .map(|()| threads)
+            })?;
+            probe.eventually("every wait has returned 0", || passed.load(SeqCst) == CROWD)?;
+            threads.into_iter().try_for_each(|thread| join(probe, thread).map(drop))
+        })
+        .on_worker_for(PATIENCE.saturating_mul(4))
+        // So many threads are slow to start in an emulator.
+        .not_spelled(FURTHER_SPELLINGS),
+        Check::new("wait-takes-a-recursive-mutex-back", &pthread_cond_timedwait, Spec, |probe| {
+            let (condition, mutex) =
+                (condition(probe, None)?, mutex(probe, ABI.PTHREAD_MUTEX_RECURSIVE)?);
+            must!(probe, pthread_mutex_lock(mutex));
+            let status = pthread_cond_timedwait(condition, mutex, &Timespec::LONG_AGO);
+            must!(probe, pthread_mutex_unlock(mutex));
+            probe.status("a wait until 1970", status, ABI.ETIMEDOUT)?;
+            probe.status("a second unlock", pthread_mutex_unlock(mutex), ABI.EPERM)
+        }),
+        Check::new("is-destroyed-right-after-a-broadcast", &pthread_cond_destroy, Spec, |probe| {
+            let gate = (WAIT.closed)(probe)?;
+            let waiters = waiting(probe, gate, &[None; 2])?;
+            // This one is made without the mutex.
+            gate.word.store(EVERYONE, SeqCst);
+            must!(probe, pthread_cond_broadcast(gate.object));
+            is_made_again(probe, gate.object, &pthread_cond_destroy, |it| {
+                pthread_cond_init(it, None)
+            })?;
+            waiters.all_give("after the broadcast", 0)
+        }),
+        Check::new("is-made-again-for-another-mutex", &pthread_cond_init, Spec, |probe| {
+            let gate = (WAIT.closed)(probe)?;
+            wakes(probe, gate, &[None], &pthread_cond_signal)?;
+            must!(probe, pthread_cond_destroy(gate.object));
+            must!(probe, pthread_cond_init(gate.object, None));
+            wakes(probe, closed(probe, gate.object)?, &[None], &pthread_cond_signal)
         }),
     ]
 };
 
 fn attributes(probe: &Probe) -> Outcome<&'static Opaque> {
-    initialised(probe, &pthread_condattr_init, &pthread_condattr_destroy)
+    CONDITION.object(probe)
 }
 
 fn condition(probe: &Probe, attributes: Option<&Opaque>) -> Outcome<&'static Opaque> {
-    let condition = probe.opaque();
-    // SAFETY: the object is lasting.
-    unsafe {
-        must!(probe, pthread_cond_init(condition, attributes));
-        probe.defer(|| pthread_cond_destroy(condition));
-    }
-    Ok(condition)
+    // SAFETY: both objects are lasting.
+    let init = |condition: &Opaque| unsafe { pthread_cond_init(condition, attributes) };
+    created(probe, pthread_cond_init.name(), init, &pthread_cond_destroy)
 }
 
 fn runs_out(probe: &Probe, condition: &Opaque, clock: c_int) -> Outcome {
@@ -140,54 +218,95 @@ fn runs_out(probe: &Probe, condition: &Opaque, clock: c_int) -> Outcome {
     })
 }
 
-/// Where threads wait on a condition until it is opened.
-#[derive(Clone, Copy)]
-struct Room {
-    condition: &'static Opaque,
-    mutex: &'static Opaque,
-    is_open: &'static AtomicUsize,
+/// The gate of [`WAIT`]. Its mutex checks errors, so that it unlocks only if a wait has taken it back.
+fn closed(probe: &Probe, condition: &'static Opaque) -> Outcome<Gate> {
+    Ok(Gate { mutex: mutex(probe, ABI.PTHREAD_MUTEX_ERRORCHECK)?, ..Gate::of(probe, condition) })
 }
 
-impl Room {
-    fn new(probe: &Probe, condition: &'static Opaque) -> Outcome<Self> {
-        Ok(Self {
-            condition,
-            mutex: mutex(probe, ABI.PTHREAD_MUTEX_ERRORCHECK)?,
-            is_open: probe.counter(),
-        })
+fn pass(gate: Gate, deadline: Option<&Timespec>) -> c_int {
+    let is_admitted = || gate.word.fetch_update(SeqCst, SeqCst, |left| left.checked_sub(1)).is_ok();
+    // SAFETY: both objects are initialised and lasting, and the mutex is held during each wait.
+    unsafe {
+        pthread_mutex_lock(gate.mutex);
+        gate.arrivals.fetch_add(1, SeqCst);
+        let wait = |_| match deadline {
+            None => pthread_cond_wait(gate.object, gate.mutex),
+            Some(deadline) => pthread_cond_timedwait(gate.object, gate.mutex, deadline),
+        };
+        let waits = (0..SPURIOUS_WAKEUPS).take_while(|_| !is_admitted());
+        let status = waits.map(wait).find(|&status| status != 0);
+        let unlocked = pthread_mutex_unlock(gate.mutex);
+        status.unwrap_or(unlocked)
     }
+}
 
-    /// Starts a waiter, and returns once it is inside its wait.
-    fn admit<'a>(self, probe: &'a Probe, end: Option<Timespec>) -> Outcome<Worker<'a, c_int>> {
-        let (Self { condition, mutex, is_open }, arrived) = (self, probe.counter());
-        // SAFETY: the calls own nothing, and both objects are lasting.
-        unsafe {
+/// Lets this many more threads pass, and wakes the condition with its mutex held.
+fn admit(gate: Gate, count: usize, wake: &Method) -> c_int {
+    // SAFETY: both objects are initialised.
+    unsafe {
+        pthread_mutex_lock(gate.mutex);
+        gate.word.fetch_add(count, SeqCst);
+        (wake(gate.object), pthread_mutex_unlock(gate.mutex)).0
+    }
+}
+
+/// Starts a waiter for each deadline, in order, and returns once all have begun to wait.
+fn queued<'a>(
+    probe: &'a Probe,
+    gate: Gate,
+    deadlines: &[Option<Timespec>],
+) -> Outcome<Waiters<'a>> {
+    let mut waiters = Waiters::new(probe);
+    // SAFETY: the calls own nothing, and the gate is lasting.
+    unsafe {
+        for &deadline in deadlines {
             // So that no waiter stays behind, and the condition can be destroyed.
-            probe.defer(|| (is_open.store(1, SeqCst), pthread_cond_signal(condition)));
-            let wait = move || match &end {
-                None => pthread_cond_wait(condition, mutex),
-                Some(end) => pthread_cond_timedwait(condition, mutex, end),
-            };
-            let waiter = probe.worker(move || {
-                pthread_mutex_lock(mutex);
-                arrived.store(1, SeqCst);
-                let ended = |&status: &c_int| status != 0 || is_open.load(SeqCst) != 0;
-                let status = (0..SPURIOUS_WAKEUPS).map(|_| wait()).find(ended).unwrap_or(0);
-                // An error-checking mutex unlocks only if the wait has taken it back.
-                let unlocked = pthread_mutex_unlock(mutex);
-                if status == 0 { unlocked } else { status }
-            })?;
-            probe.eventually("the waiter has the mutex", || arrived.load(SeqCst) == 1)?;
-            must!(probe, pthread_mutex_lock(mutex));
-            must!(probe, pthread_mutex_unlock(mutex));
-            probe.still_blocks("the wait", &waiter)?;
-            Ok(waiter)
+            probe.defer(move || {
+                gate.word.store(EVERYONE, SeqCst);
+                (pthread_cond_signal(gate.object), pthread_cond_broadcast(gate.object))
+            });
+            let before = gate.arrivals.load(SeqCst);
+            waiters.start(move || pass(gate, deadline.as_ref()))?;
+            probe.eventually("the waiter has the mutex", || gate.arrivals.load(SeqCst) > before)?;
         }
+        // A waiter gives the mutex up only inside its wait.
+        must!(probe, pthread_mutex_lock(gate.mutex));
+        must!(probe, pthread_mutex_unlock(gate.mutex));
     }
+    Ok(waiters)
+}
 
-    fn open(self, probe: &Probe, wake: &Method) -> Outcome {
-        self.is_open.store(1, SeqCst);
-        // SAFETY: the condition is initialised.
-        probe.completes(wake.name(), || unsafe { wake(self.condition) })
+/// Like [`queued`], and sees that they block.
+fn waiting<'a>(
+    probe: &'a Probe,
+    gate: Gate,
+    deadlines: &[Option<Timespec>],
+) -> Outcome<Waiters<'a>> {
+    let waiters = queued(probe, gate, deadlines)?;
+    waiters.stay_at("before any signal", 0).map(|()| waiters)
+}
+
+/// One call of `wake` ends all of these waits.
+fn wakes(probe: &Probe, gate: Gate, deadlines: &[Option<Timespec>], wake: &Method) -> Outcome {
+    let waiters = waiting(probe, gate, deadlines)?;
+    probe.status(wake.name(), admit(gate, deadlines.len(), wake), 0)?;
+    waiters.all_give("once it is woken", 0)
+}
+
+/// Four threads wait, and four signals wake them.
+pub fn each_signal_wakes_another(probe: &Probe, gate: Gate) -> Outcome {
+    (WAIT.close)(gate);
+    let waiters = waiting(probe, gate, &[None; 4])?;
+    probe.status("the first signal", admit(gate, 1, &pthread_cond_signal), 0)?;
+    waiters.stay_at("after one signal", 1)?;
+    // SAFETY: the gate's objects are initialised.
+    unsafe {
+        // With the mutex held, so that no waiter can run between the signals.
+        must!(probe, pthread_mutex_lock(gate.mutex));
+        gate.word.store(3, SeqCst);
+        let signalled = [(); 3].map(|()| pthread_cond_signal(gate.object));
+        must!(probe, pthread_mutex_unlock(gate.mutex));
+        probe.equal("three more signals", signalled, [0; 3])?;
     }
+    waiters.all_give("after four signals", 0)
 }

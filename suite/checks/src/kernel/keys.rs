@@ -1,15 +1,13 @@
 //! Thread-specific data.
 
 use super::support::*;
-use super::thread::TOKEN;
+use super::thread::{TOKEN, join, spawn};
 
-functions! {
-    import "libkernel" {
-        fn pthread_key_create(key: &mut Key, destructor: Option<Destructor>) -> c_int;
-        fn pthread_key_delete(key: Key) -> c_int;
-        fn pthread_setspecific(key: Key, value: usize) -> c_int;
-        fn pthread_getspecific(key: Key) -> usize;
-    }
+spellings! {
+    fn pthread_key_create(key: &mut Key, destructor: Option<Destructor>) -> c_int { libScePosix, scePthreadKeyCreate as code }
+    fn pthread_key_delete(key: Key) -> c_int { libScePosix, scePthreadKeyDelete as code }
+    pub fn pthread_setspecific(key: Key, value: usize) -> c_int { libScePosix, scePthreadSetspecific as code }
+    fn pthread_getspecific(key: Key) -> usize { libScePosix, scePthreadGetspecific as plain }
 }
 
 type Key = c_uint;
@@ -33,6 +31,14 @@ unsafe extern "C" fn count(tally: &Tally) {
 
 unsafe extern "C" fn count_and_set_once_more(tally: &Tally) {
     if tally.calls.fetch_add(1, SeqCst) == 0 {
+        // SAFETY: the key is still valid.
+        unsafe { (tally.set)(tally.key, address_of(tally)) };
+    }
+}
+
+unsafe extern "C" fn count_and_set_again(tally: &Tally) {
+    // The bound keeps a platform that never gives up from running for ever.
+    if tally.calls.fetch_add(1, SeqCst) < 1000 {
         // SAFETY: the key is still valid.
         unsafe { (tally.set)(tally.key, address_of(tally)) };
     }
@@ -81,7 +87,8 @@ const CHECKS: &[Check] = unsafe {
             probe.differs("the key", key, Key::MAX)?;
             must!(probe, pthread_key_delete(key));
             probe.status("setting its value", pthread_setspecific(key, TOKEN), ABI.EINVAL)
-        }),
+        })
+        .expected_on(&CONSOLE_AND_GLIBC),
         Check::new("destructor-runs-at-thread-exit", &pthread_key_create, Spec, |probe| {
             let tally = left_by_a_thread(probe, count)?;
             probe.eventually("the destructor has run", || tally.calls.load(SeqCst) == 1)
@@ -97,6 +104,65 @@ const CHECKS: &[Check] = unsafe {
             probe.eventually("the destructor has run twice", || tally.calls.load(SeqCst) == 2)
         })
         .needs(DESTROYS),
+        Check::new("destructor-runs-only-for-a-value", &pthread_key_create, Spec, |probe| {
+            let counted = || key(probe, Some(count)).map(|key| tally(probe, key));
+            let tallies = [counted()?, counted()?, tally(probe, key(probe, None)?), counted()?];
+            let run =
+                move || (store(&tallies) && pthread_setspecific(tallies[1].key, 0) == 0).into();
+            probe.equal(
+                "the thread stored its values",
+                join(probe, spawn(probe, None, run)?)?,
+                1,
+            )?;
+            let calls = tallies.map(|tally| tally.calls.load(SeqCst));
+            probe.equal(
+                "the calls for a value, a null, no destructor and a value",
+                calls,
+                [1, 0, 0, 1],
+            )
+        }),
+        Check::new("destructors-get-four-rounds", &pthread_key_create, Spec, |probe| {
+            let tally = tally(probe, key(probe, Some(count_and_set_again))?);
+            join(probe, spawn(probe, None, move || store(&[tally]).into())?)?;
+            probe.within("the calls", tally.calls.load(SeqCst), 4..)
+        }),
+        Check::new("delete-forgets-every-threads-value", &pthread_key_delete, Spec, |probe| {
+            let (mut first, step) = (Key::MAX, probe.counter());
+            probe.defer(|| step.store(usize::MAX, SeqCst));
+            must!(probe, pthread_key_create(&mut first, Some(count)));
+            let (old, next) = (tally(probe, first), probe.counter());
+            let run = move || {
+                store(&[old]);
+                step.fetch_add(1, SeqCst);
+                faultpad_core::wait_until(PATIENCE, || step.load(SeqCst) > 1);
+                (old.get)(next.load(SeqCst) as Key)
+            };
+            let thread = spawn(probe, None, run)?;
+            probe.eventually("the thread has stored its value", || step.load(SeqCst) == 1)?;
+            must!(probe, pthread_key_delete(first));
+            next.store(key(probe, None)? as usize, SeqCst);
+            step.store(2, SeqCst);
+            probe.equal("its value of the next key is null", join(probe, thread)? == 0, true)?;
+            probe.equal("the calls of the deleted key's destructor", old.calls.load(SeqCst), 0)
+        }),
+        Check::new("keys-run-out-and-come-back", &pthread_key_create, Spec, |probe| {
+            // POSIX gives a process 128, of which its libraries may hold a few.
+            (0..2).try_for_each(|_| {
+                let (mut keys, mut key, mut status) = (heapless::Vec::<Key, 2048>::new(), 0, 0);
+                while status == 0 && !keys.is_full() {
+                    status = pthread_key_create(&mut key, None);
+                    keys.extend((status == 0).then_some(key));
+                }
+                keys.iter().zip(1..).for_each(|(&key, value)| _ = pthread_setspecific(key, value));
+                let mixed_up =
+                    keys.iter().zip(1..).any(|(&key, value)| pthread_getspecific(key) != value);
+                keys.iter().for_each(|&key| _ = pthread_key_delete(key));
+                probe.equal("two keys share a value", mixed_up, false)?;
+                probe.within("the keys", keys.len(), 112..)?;
+                probe.status("one too many", status, if keys.is_full() { 0 } else { ABI.EAGAIN })
+            })
+        })
+        .listed_on(&HOST),
     ]
 };
 
@@ -111,15 +177,26 @@ fn key(probe: &Probe, destructor: Option<Destructor>) -> Outcome<Key> {
     Ok(key)
 }
 
-/// Has a thread store a tally under a new key, and end.
-fn left_by_a_thread(probe: &Probe, destructor: Destructor) -> Outcome<&'static Tally> {
-    let tally = probe.lasting(Tally {
-        key: key(probe, Some(destructor))?,
+fn tally(probe: &Probe, key: Key) -> &'static Tally {
+    let (get, set) = (*pthread_getspecific, *pthread_setspecific);
+    probe.lasting(Tally {
+        key,
         calls: AtomicUsize::new(0),
         value_inside: AtomicUsize::new(0),
-        get: *pthread_getspecific,
-        set: *pthread_setspecific,
-    });
+        get,
+        set,
+    })
+}
+
+/// Stores each tally under its key, and says whether all were stored.
+fn store(tallies: &[&'static Tally]) -> bool {
+    // SAFETY: the tallies are lasting, and their keys valid.
+    tallies.iter().all(|&tally| unsafe { (tally.set)(tally.key, address_of(tally)) } == 0)
+}
+
+/// Has a thread store a tally under a new key, and end.
+fn left_by_a_thread(probe: &Probe, destructor: Destructor) -> Outcome<&'static Tally> {
+    let tally = tally(probe, key(probe, Some(destructor))?);
     // SAFETY: the call owns nothing.
     let status = unsafe { probe.elsewhere(|| pthread_setspecific(tally.key, address_of(tally))) }?;
     probe.status("pthread_setspecific", status, 0)?;

@@ -4,6 +4,12 @@ use super::signal::{DELIVERIES, DELIVERS, action, handle, pthread_kill, see_numb
 use super::support::*;
 use super::thread::pthread_self;
 
+spellings! {
+    pub fn pthread_sigmask(how: c_int, set: Option<&Opaque>, old: Option<&Opaque>) -> c_int { libScePosix }
+    pub fn sigprocmask(how: c_int, set: Option<&Opaque>, old: Option<&Opaque>) -> c_int { underscore }
+    pub fn sigsuspend(mask: &Opaque) -> c_int { underscore }
+}
+
 functions! {
     import "libkernel" {
         fn sigemptyset(set: &Opaque) -> c_int;
@@ -11,16 +17,13 @@ functions! {
         fn sigaddset(set: &Opaque, signal: c_int) -> c_int;
         fn sigdelset(set: &Opaque, signal: c_int) -> c_int;
         fn sigismember(set: &Opaque, signal: c_int) -> c_int;
-        pub fn pthread_sigmask(how: c_int, set: Option<&Opaque>, old: Option<&Opaque>) -> c_int;
-        pub fn sigprocmask(how: c_int, set: Option<&Opaque>, old: Option<&Opaque>) -> c_int;
-        fn sigpending(set: &Opaque) -> c_int;
-        fn sigwait(set: &Opaque, signal: &mut c_int) -> c_int;
-        fn sigsuspend(mask: &Opaque) -> c_int;
+        pub fn sigpending(set: &Opaque) -> c_int;
+        pub fn sigwait(set: &Opaque, signal: &mut c_int) -> c_int;
     }
 }
 
 const BLOCKS: &[&str] = &["027-sigmask/block-adds-to-the-mask"];
-const HOLDS_BACK: &[&str] = &["027-sigmask/blocked-signal-waits-for-unblock"];
+pub const HOLDS_BACK: &[&str] = &["027-sigmask/blocked-signal-waits-for-unblock"];
 
 pub static SECTION: Section = Section::new(
     "027-sigmask",
@@ -143,8 +146,81 @@ const CHECKS: &[Check] = unsafe {
             probe.equal("the signal is blocked again", has(&blocked_now(), ABI.SIGUSR1), true)
         })
         .needs(HOLDS_BACK),
+        Check::new("each-signal-has-its-own-member", &sigismember, Spec, |probe| {
+            let (few, most) = (probe.opaque(), probe.opaque());
+            usable_signals().try_for_each(|signal| {
+                must!(probe, sigfillset(most));
+                must!(probe, sigemptyset(few));
+                // Twice each, since the second call must change nothing.
+                for _ in 0..2 {
+                    must!(probe, sigaddset(few, signal));
+                    must!(probe, sigdelset(most, signal));
+                }
+                let is_wrong = |&other: &c_int| {
+                    [sigismember(few, other), sigismember(most, other)]
+                        != if other == signal { [1, 0] } else { [0, 1] }
+                };
+                probe.equal(
+                    format_args!("a wrong member after changing {signal}"),
+                    usable_signals().find(is_wrong),
+                    None,
+                )?;
+                must!(probe, sigfillset(few));
+                must!(probe, sigemptyset(few));
+                probe.equal(
+                    format_args!("an emptied set has {signal}"),
+                    sigismember(few, signal),
+                    0,
+                )
+            })
+        }),
+        Check::new(
+            "changes-refuse-the-nearest-unknown-signals",
+            &sigdelset,
+            Implementations,
+            |probe| {
+                [0, -1, last_signal() + 1].into_iter().try_for_each(|signal| {
+                    let set = probe.opaque();
+                    probe.refuses("sigdelset", ABI.EINVAL, || sigdelset(set, signal))?;
+                    probe.refuses("sigaddset", ABI.EINVAL, || sigaddset(set, signal))?;
+                    must!(probe, sigfillset(set));
+                    probe.differs("sigismember", sigismember(set, signal), 1)
+                })
+            },
+        ),
+        Check::new("mask-keeps-high-signals", &pthread_sigmask, Spec, |probe| {
+            let high = if ABI.is_console { 70 } else { last_signal().min(40) };
+            change(probe, ABI.SIG_SETMASK, &[high, ABI.SIGUSR1])?;
+            // With no set, `how` does not count.
+            let mask = probe.opaque();
+            must!(probe, pthread_sigmask(99, None, Some(mask)));
+            let wrong =
+                usable_signals().find(|&it| has(mask, it) != (it == high || it == ABI.SIGUSR1));
+            probe.equal("a signal that is wrong in the mask", wrong, None)?;
+            probe.status(
+                "a how of 3 or 4",
+                pthread_sigmask(ABI.SIG_SETMASK + 1, Some(mask), None),
+                ABI.EINVAL,
+            )
+        }),
     ]
 };
+
+/// The number of the last signal. A platform that is not known has at least the classic ones.
+pub fn last_signal() -> c_int {
+    if ABI.is_console {
+        128
+    } else if (LINUX.is_current)() {
+        64
+    } else {
+        31
+    }
+}
+
+/// Every signal but the three after the classic ones, which thread libraries keep for themselves.
+fn usable_signals() -> impl Iterator<Item = c_int> {
+    (1..32).chain(35..=last_signal())
+}
 
 pub fn signal_set(probe: &Probe, signals: &[c_int]) -> Outcome<&'static Opaque> {
     let set = probe.opaque();
@@ -175,7 +251,7 @@ fn has_users(probe: &Probe, what: &str, set: &Opaque, wanted: [bool; 2]) -> Outc
 }
 
 /// Changes this thread's mask, and gives the old one.
-fn change(probe: &Probe, how: c_int, signals: &[c_int]) -> Outcome<&'static Opaque> {
+pub fn change(probe: &Probe, how: c_int, signals: &[c_int]) -> Outcome<&'static Opaque> {
     let (set, old) = (signal_set(probe, signals)?, probe.opaque());
     // SAFETY: it writes only `old`.
     unsafe { must!(probe, pthread_sigmask(how, Some(set), Some(old))) };
@@ -183,7 +259,7 @@ fn change(probe: &Probe, how: c_int, signals: &[c_int]) -> Outcome<&'static Opaq
 }
 
 /// Leaves `SIGUSR1` blocked and pending, with a handler.
-fn hold_back(probe: &Probe) -> Outcome {
+pub fn hold_back(probe: &Probe) -> Outcome {
     handle(probe, ABI.SIGUSR1, action(probe, see_number, 0))?;
     change(probe, ABI.SIG_BLOCK, &[ABI.SIGUSR1])?;
     // SAFETY: the signal has a handler.

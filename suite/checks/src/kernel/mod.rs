@@ -1,27 +1,36 @@
 //! What the kernel and its thread library provide.
 
 pub mod attributes;
+pub mod cancel;
 pub mod condition;
 pub mod console;
+pub mod delivery;
 pub mod descriptor;
 pub mod directory;
 pub mod errors;
 pub mod file;
 pub mod futex;
+pub mod interrupted;
 pub mod keys;
+pub mod limits;
 mod listing;
+pub mod lock_attributes;
 pub mod lookup;
 pub mod mask;
 pub mod memory;
 pub mod mutex;
 mod paging;
 pub mod process;
+pub mod protocols;
 pub mod rwlock;
+pub mod scheduling;
 mod scratch;
 pub mod semaphore;
+pub mod sharing;
 pub mod signal;
 mod support;
 pub mod sync;
 pub mod thread;
 pub mod time;
+pub mod timeouts;
 mod tree;

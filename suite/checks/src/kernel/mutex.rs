@@ -1,33 +1,43 @@
 //! Mutexes of each type.
 
+use super::lock_attributes::*;
+use super::support::attributes::{Setter, is_set};
+use super::support::waits::{Gate, Wait, pass, releases_each_waiter};
 use super::support::*;
-use super::time::times_out;
-use crate::spellings::code;
+use super::time::{microseconds_until, times_out};
 
 spellings! {
-    fn pthread_mutex_init(mutex: &Opaque, attributes: Option<&Opaque>) -> c_int {
-        libScePosix,
-        scePthreadMutexInit(&Opaque, Option<&Opaque>, *const c_char) -> c_int as {
-            code(scePthreadMutexInit.name(), scePthreadMutexInit(mutex, attributes, c"faultpad".as_ptr()))
-        }
+    pub fn pthread_mutex_init(mutex: &Opaque, attributes: Option<&Opaque>) -> c_int {
+        libScePosix, scePthreadMutexInit as (code: mutex, attributes, OBJECT_NAME)
     }
-    fn pthread_mutex_destroy(mutex: &Opaque) -> c_int { libScePosix, scePthreadMutexDestroy as code }
+    pub fn pthread_mutex_destroy(mutex: &Opaque) -> c_int { libScePosix, scePthreadMutexDestroy as code }
     pub fn pthread_mutex_lock(mutex: &Opaque) -> c_int { libScePosix, scePthreadMutexLock as code }
     pub fn pthread_mutex_trylock(mutex: &Opaque) -> c_int { libScePosix, scePthreadMutexTrylock as code }
+    pub fn pthread_mutex_timedlock(mutex: &Opaque, deadline: &Timespec) -> c_int {
+        libScePosix,
+        scePthreadMutexTimedlock as (code: mutex, microseconds_until(deadline)),
+        [RELATIVE] pthread_mutex_reltimedlock_np as (plain: mutex, microseconds_until(deadline)),
+    }
     pub fn pthread_mutex_unlock(mutex: &Opaque) -> c_int { libScePosix, scePthreadMutexUnlock as code }
 }
 
-functions! {
-    import "libkernel" {
-        fn pthread_mutex_timedlock(mutex: &Opaque, deadline: &Timespec) -> c_int;
-        fn pthread_mutexattr_init(attributes: &Opaque) -> c_int;
-        fn pthread_mutexattr_destroy(attributes: &Opaque) -> c_int;
-        fn pthread_mutexattr_settype(attributes: &Opaque, kind: c_int) -> c_int;
-        fn pthread_mutexattr_gettype(attributes: &Opaque, kind: &mut c_int) -> c_int;
-        fn pthread_mutexattr_setprotocol(attributes: &Opaque, protocol: c_int) -> c_int;
-        fn pthread_mutexattr_getprotocol(attributes: &Opaque, protocol: &mut c_int) -> c_int;
+// SAFETY: a gate's mutex is initialised and lasting.
+pub static LOCK: Wait = unsafe {
+    Wait {
+        closed: |probe| locked(probe, mutex(probe, ABI.PTHREAD_MUTEX_NORMAL)?),
+        pass: |gate, deadline| {
+            pass(
+                gate,
+                deadline,
+                &pthread_mutex_lock,
+                &pthread_mutex_timedlock,
+                &pthread_mutex_unlock,
+            )
+        },
+        open: |gate| pthread_mutex_unlock(gate.object),
+        close: |gate| pthread_mutex_lock(gate.object),
     }
-}
+};
 
 pub static SECTION: Section =
     Section::new("011-mutex", "Mutexes", "Each type excludes, counts or complains", CHECKS)
@@ -130,7 +140,8 @@ const CHECKS: &[Check] = unsafe {
                     probe.status("the timed lock", probe.elsewhere(lock)?, ABI.EINVAL)
                 })
             },
-        ),
+        )
+        .not_spelled(WITH_MICROSECONDS),
         Check::new("held-mutex-cannot-be-destroyed", &pthread_mutex_destroy, Derived, |probe| {
             holding(probe, ABI.PTHREAD_MUTEX_NORMAL, |mutex| {
                 probe.status("destroying it", pthread_mutex_destroy(mutex), ABI.EBUSY)
@@ -141,7 +152,7 @@ const CHECKS: &[Check] = unsafe {
             let (set, get) = (&pthread_mutexattr_settype, &pthread_mutexattr_gettype);
             keeps(
                 probe,
-                attributes(probe)?,
+                MUTEX.object(probe)?,
                 set,
                 get,
                 [
@@ -158,33 +169,137 @@ const CHECKS: &[Check] = unsafe {
             |probe| {
                 probe.status(
                     "type 99",
-                    pthread_mutexattr_settype(attributes(probe)?, 99),
+                    pthread_mutexattr_settype(MUTEX.object(probe)?, 99),
                     ABI.EINVAL,
                 )
             },
         ),
-        Check::new("attributes-keep-the-protocol", &pthread_mutexattr_getprotocol, Spec, |probe| {
-            let (set, get) = (&pthread_mutexattr_setprotocol, &pthread_mutexattr_getprotocol);
-            let protocols = [ABI.PTHREAD_PRIO_INHERIT, ABI.PTHREAD_PRIO_NONE];
-            keeps(probe, attributes(probe)?, set, get, protocols)
+        Check::with_data(
+            "attributes-keep-the-protocol",
+            &pthread_mutexattr_getprotocol,
+            Spec,
+            &PROTOCOL,
+            is_set,
+        ),
+        Check::with_data(
+            "each-of-several-waiters-gets-it",
+            &pthread_mutex_unlock,
+            Spec,
+            &LOCK,
+            releases_each_waiter,
+        ),
+        Check::new("each-type-keeps-its-rules", &pthread_mutex_init, Spec, |probe| {
+            each_type_keeps_its_rules(probe, &[])
+        }),
+        Check::new("recursive-counts-far", &pthread_mutex_lock, Spec, |probe| {
+            // Past a count of one byte.
+            const DEPTH: usize = 300;
+            let mutex = mutex(probe, ABI.PTHREAD_MUTEX_RECURSIVE)?;
+            for _ in 0..DEPTH {
+                must!(probe, pthread_mutex_lock(mutex));
+            }
+            for _ in 1..DEPTH {
+                must!(probe, pthread_mutex_unlock(mutex));
+            }
+            is_held_until_unlocked(probe, mutex)
+        }),
+        Check::new(
+            "keeps-its-type-when-its-attributes-change",
+            &pthread_mutex_init,
+            Spec,
+            |probe| {
+                let attributes = MUTEX.with(probe, &[(TYPE.set, ABI.PTHREAD_MUTEX_RECURSIVE)])?;
+                let mutex = made_with(probe, Some(attributes))?;
+                must!(probe, pthread_mutexattr_settype(attributes, ABI.PTHREAD_MUTEX_ERRORCHECK));
+                must!(probe, pthread_mutex_lock(mutex));
+                must!(probe, pthread_mutex_trylock(mutex));
+                must!(probe, pthread_mutex_unlock(mutex));
+                is_held_until_unlocked(probe, mutex)
+            },
+        ),
+        Check::new("destroyed-mutex-is-made-again", &pthread_mutex_destroy, Spec, |probe| {
+            let mutex = mutex(probe, ABI.PTHREAD_MUTEX_RECURSIVE)?;
+            is_made_again(probe, mutex, &pthread_mutex_destroy, |it| pthread_mutex_init(it, None))?;
+            must!(probe, pthread_mutex_lock(mutex));
+            is_held_until_unlocked(probe, mutex)
         }),
     ]
 };
 
-fn attributes(probe: &Probe) -> Outcome<&'static Opaque> {
-    initialised(probe, &pthread_mutexattr_init, &pthread_mutexattr_destroy)
+fn made_with(probe: &Probe, attributes: Option<&Opaque>) -> Outcome<&'static Opaque> {
+    // SAFETY: both objects are lasting.
+    let init = |mutex: &Opaque| unsafe { pthread_mutex_init(mutex, attributes) };
+    created(probe, pthread_mutex_init.name(), init, &pthread_mutex_destroy)
+}
+
+/// A mutex with these attributes, destroyed when the check ends.
+pub fn mutex_with(probe: &Probe, values: &[(&Setter, c_int)]) -> Outcome<&'static Opaque> {
+    made_with(probe, Some(MUTEX.with(probe, values)?))
 }
 
 /// A mutex of one type, destroyed when the check ends.
 pub fn mutex(probe: &Probe, kind: c_int) -> Outcome<&'static Opaque> {
-    let (attributes, mutex) = (attributes(probe)?, probe.opaque());
-    // SAFETY: both objects are lasting.
-    unsafe {
-        must!(probe, pthread_mutexattr_settype(attributes, kind));
-        must!(probe, pthread_mutex_init(mutex, Some(attributes)));
-        probe.defer(|| pthread_mutex_destroy(mutex));
+    mutex_with(probe, &[(TYPE.set, kind)])
+}
+
+/// Locks a mutex, as the gate of [`LOCK`].
+pub fn locked(probe: &Probe, mutex: &'static Opaque) -> Outcome<Gate> {
+    // SAFETY: the mutex is initialised and lasting.
+    unsafe { must!(probe, pthread_mutex_lock(mutex)) };
+    Ok(Gate::of(probe, mutex))
+}
+
+/// With these further attributes, a mutex of each type answers its owner and strangers as it must.
+pub fn each_type_keeps_its_rules(probe: &Probe, values: &[(&Setter, c_int)]) -> Outcome {
+    let (recursive, checking) = (ABI.PTHREAD_MUTEX_RECURSIVE, ABI.PTHREAD_MUTEX_ERRORCHECK);
+    let types = [
+        ("normal", ABI.PTHREAD_MUTEX_NORMAL),
+        ("recursive", recursive),
+        ("error-checking", checking),
+    ];
+    for (name, kind) in types {
+        let all: heapless::Vec<_, 4> = values.iter().copied().chain([(TYPE.set, kind)]).collect();
+        let mutex = mutex_with(probe, &all)?;
+        let gives = |what, status, wanted| {
+            probe.status(format_args!("{what} of the {name} mutex"), status, wanted)
+        };
+        // SAFETY: the mutex is initialised and lasting, and no call is one that its type leaves undefined.
+        unsafe {
+            let strangers_try =
+                || tried_elsewhere(probe, mutex, &pthread_mutex_trylock, &pthread_mutex_unlock);
+            gives("the first lock", pthread_mutex_lock(mutex), 0)?;
+            if kind == recursive {
+                gives("the owner's try", pthread_mutex_trylock(mutex), 0)?;
+                gives("the owner's second lock", pthread_mutex_lock(mutex), 0)?;
+                gives("the first of three unlocks", pthread_mutex_unlock(mutex), 0)?;
+                gives("the second of three unlocks", pthread_mutex_unlock(mutex), 0)?;
+            } else {
+                // glibc has EDEADLK here for a robust or an inheriting mutex, which also refuses.
+                let status = pthread_mutex_trylock(mutex);
+                if kind != checking || status != ABI.EDEADLK {
+                    gives("the owner's try", status, ABI.EBUSY)?;
+                }
+            }
+            if kind == checking {
+                gives("the owner's second lock", pthread_mutex_lock(mutex), ABI.EDEADLK)?;
+            }
+            let knows_its_owner = kind == recursive || kind == checking;
+            if knows_its_owner {
+                gives(
+                    "a stranger's unlock",
+                    probe.elsewhere(|| pthread_mutex_unlock(mutex))?,
+                    ABI.EPERM,
+                )?;
+            }
+            gives("a stranger's try", strangers_try()?, ABI.EBUSY)?;
+            gives("the last unlock", pthread_mutex_unlock(mutex), 0)?;
+            if knows_its_owner {
+                gives("a spare unlock", pthread_mutex_unlock(mutex), ABI.EPERM)?;
+            }
+            gives("a stranger's try after the unlock", strangers_try()?, 0)?;
+        }
     }
-    Ok(mutex)
+    Ok(())
 }
 
 /// Runs `body` with a new mutex locked.

@@ -5,13 +5,16 @@ use faultpad_core::platform;
 use super::support::*;
 use super::time::now;
 
+spellings! {
+    pub fn getpid() -> c_int { libScePosix }
+    fn getpagesize() -> c_int { libScePosix }
+    fn sched_get_priority_min(policy: c_int) -> c_int { libScePosix }
+    fn sched_get_priority_max(policy: c_int) -> c_int { libScePosix }
+}
+
 functions! {
     import "libkernel" {
-        pub fn getpid() -> c_int;
-        fn getpagesize() -> c_int;
-        fn sysconf(name: c_int) -> c_long;
-        fn sched_get_priority_min(policy: c_int) -> c_int;
-        fn sched_get_priority_max(policy: c_int) -> c_int;
+        pub fn sysconf(name: c_int) -> c_long;
         fn sceKernelGetProcessTime() -> u64;
         fn sceKernelGetProcessTimeCounter() -> u64;
         fn sceKernelGetProcessTimeCounterFrequency() -> u64;
@@ -69,6 +72,28 @@ const CHECKS: &[Check] = unsafe {
         Check::new("tsc-keeps-its-rate", &sceKernelReadTsc, Implementations, |probe| {
             ticks_at(probe, || sceKernelReadTsc(), sceKernelGetTscFrequency())
         }),
+        Check::new(
+            "counter-frequency-is-plausible",
+            &sceKernelGetProcessTimeCounterFrequency,
+            Implementations,
+            |probe| {
+                probe.equal(
+                    "it is 1 MHz or more",
+                    sceKernelGetProcessTimeCounterFrequency() >= 1_000_000,
+                    true,
+                )
+            },
+        )
+        .listed_on(&CONSOLE),
+        Check::new(
+            "tsc-frequency-is-plausible",
+            &sceKernelGetTscFrequency,
+            Implementations,
+            |probe| {
+                probe.equal("it is 1 MHz or more", sceKernelGetTscFrequency() >= 1_000_000, true)
+            },
+        )
+        .listed_on(&CONSOLE),
     ]
 };
 

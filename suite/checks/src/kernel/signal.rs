@@ -1,22 +1,24 @@
 //! Signal handlers. Only `SIGUSR1` and `SIGUSR2` are touched, so the guard keeps its own.
 
 use super::mask::{blocked_now, has, pthread_sigmask, signal_set};
-use super::memory::{PAGE, pages, read_write};
 use super::support::*;
 use super::thread::{Thread, pthread_self, wait_at};
 
+spellings! {
+    pub fn sigaction(signal: c_int, action: Option<&Opaque>, old: Option<&Opaque>) -> c_int { underscore }
+}
+
 functions! {
     import "libkernel" {
-        fn sigaction(signal: c_int, action: Option<&Opaque>, old: Option<&Opaque>) -> c_int;
-        fn sigaltstack(stack: Option<&Opaque>, old: Option<&Opaque>) -> c_int;
+        pub fn sigaltstack(stack: Option<&Opaque>, old: Option<&Opaque>) -> c_int;
         fn sigaddset(set: *const Opaque, signal: c_int) -> c_int;
         pub fn pthread_kill(thread: Thread, signal: c_int) -> c_int;
-        fn raise(signal: c_int) -> c_int;
+        pub fn raise(signal: c_int) -> c_int;
     }
 }
 
-const SIG_DFL: usize = 0;
-const SIG_IGN: usize = 1;
+pub const SIG_DFL: usize = 0;
+pub const SIG_IGN: usize = 1;
 const STACK_SIZE: usize = 0x2_0000;
 
 pub const DELIVERS: &[&str] = &["026-signal/handler-gets-the-signal"];
@@ -24,11 +26,11 @@ pub const DELIVERS: &[&str] = &["026-signal/handler-gets-the-signal"];
 /// How often a handler has run since the latest [`handle`].
 pub static DELIVERIES: AtomicUsize = AtomicUsize::new(0);
 /// What the latest handler saw.
-static SEEN: AtomicUsize = AtomicUsize::new(0);
+pub static SEEN: AtomicUsize = AtomicUsize::new(0);
 
-type Handler = unsafe extern "C" fn(c_int, *const Opaque);
+pub type Handler = unsafe extern "C" fn(c_int, *const Opaque);
 
-fn delivered(seen: usize) {
+pub fn delivered(seen: usize) {
     SEEN.store(seen, SeqCst);
     DELIVERIES.fetch_add(1, SeqCst);
 }
@@ -223,7 +225,7 @@ pub fn handle(probe: &Probe, signal: c_int, action: &Opaque) -> Outcome {
     Ok(())
 }
 
-fn installed(probe: &Probe, signal: c_int) -> Outcome<&'static Opaque> {
+pub fn installed(probe: &Probe, signal: c_int) -> Outcome<&'static Opaque> {
     let action = probe.opaque();
     action.set(ABI.sa_sigaction, usize::MAX);
     // SAFETY: it writes only `action`.
@@ -232,12 +234,12 @@ fn installed(probe: &Probe, signal: c_int) -> Outcome<&'static Opaque> {
 }
 
 /// Signals this thread, and gives what the handler saw.
-fn deliver(probe: &Probe, signal: c_int) -> Outcome<usize> {
+pub fn deliver(probe: &Probe, signal: c_int) -> Outcome<usize> {
     // SAFETY: it takes nothing.
     deliver_to(probe, unsafe { pthread_self() }, signal)
 }
 
-fn deliver_to(probe: &Probe, thread: Thread, signal: c_int) -> Outcome<usize> {
+pub fn deliver_to(probe: &Probe, thread: Thread, signal: c_int) -> Outcome<usize> {
     let before = DELIVERIES.load(SeqCst);
     // SAFETY: the thread is the check's own, and alive.
     unsafe { must!(probe, pthread_kill(thread, signal)) };
@@ -260,9 +262,10 @@ fn stack(probe: &Probe, start: usize, size: usize) -> &'static Opaque {
 }
 
 /// Runs `body` with a new alternate stack in place of the guard's.
-fn on_alternate_stack(probe: &Probe, body: impl FnOnce(usize) -> Outcome) -> Outcome {
-    let (start, original) = (pages(probe, STACK_SIZE / PAGE, read_write())?, probe.opaque());
-    // SAFETY: the pages are the check's own, and stay mapped until it has ended.
+pub fn on_alternate_stack(probe: &Probe, body: impl FnOnce(usize) -> Outcome) -> Outcome {
+    let (start, original) =
+        (probe.lasting_bytes(STACK_SIZE).as_mut_ptr().expose_provenance(), probe.opaque());
+    // SAFETY: the stack is the check's own, and lasting.
     unsafe {
         must!(probe, sigaltstack(Some(stack(probe, start, STACK_SIZE)), Some(original)));
         let outcome = body(start);

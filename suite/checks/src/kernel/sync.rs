@@ -2,15 +2,28 @@
 
 use faultpad_core::Worker;
 
+use super::lock_attributes::BARRIER;
+use super::support::waits::Waiters;
 use super::support::*;
 use super::thread::wait_at;
 
+spellings! {
+    pub fn pthread_barrier_init(barrier: &Opaque, attributes: Option<&Opaque>, count: c_uint) -> c_int {
+        libScePosix, scePthreadBarrierInit as (code: barrier, attributes, count, OBJECT_NAME)
+    }
+    pub fn pthread_barrier_destroy(barrier: &Opaque) -> c_int { libScePosix, scePthreadBarrierDestroy as code }
+    pub fn pthread_barrier_wait(barrier: &Opaque) -> c_int {
+        libScePosix,
+        // No source gives the negative number that a console's serial thread gets.
+        scePthreadBarrierWait(&Opaque) -> c_int as {
+            code(scePthreadBarrierWait.name(), scePthreadBarrierWait(barrier)).max(-1)
+        }
+    }
+    pub fn pthread_once(control: &Opaque, routine: unsafe extern "C" fn()) -> c_int { libScePosix, scePthreadOnce as code }
+}
+
 functions! {
     import "libkernel" {
-        fn pthread_barrier_init(barrier: &Opaque, attributes: usize, count: c_uint) -> c_int;
-        fn pthread_barrier_destroy(barrier: &Opaque) -> c_int;
-        fn pthread_barrier_wait(barrier: &Opaque) -> c_int;
-        fn pthread_once(control: &Opaque, routine: extern "C" fn()) -> c_int;
         fn pthread_spin_init(lock: &Opaque, sharing: c_int) -> c_int;
         fn pthread_spin_destroy(lock: &Opaque) -> c_int;
         fn pthread_spin_lock(lock: &Opaque) -> c_int;
@@ -20,10 +33,10 @@ functions! {
 }
 
 /// A once routine takes no argument.
-static RUNS: AtomicUsize = AtomicUsize::new(0);
+pub static RUNS: AtomicUsize = AtomicUsize::new(0);
 static GATE: AtomicUsize = AtomicUsize::new(0);
 
-extern "C" fn count_a_run() {
+pub extern "C" fn count_a_run() {
     RUNS.fetch_add(1, SeqCst);
 }
 
@@ -47,7 +60,7 @@ const CHECKS: &[Check] = unsafe {
             )
         }),
         Check::new("barrier-of-none-is-refused", &pthread_barrier_init, Spec, |probe| {
-            probe.status("a count of 0", pthread_barrier_init(probe.opaque(), 0, 0), ABI.EINVAL)
+            probe.status("a count of 0", pthread_barrier_init(probe.opaque(), None, 0), ABI.EINVAL)
         }),
         Check::new("barrier-holds-until-the-last", &pthread_barrier_wait, Spec, |probe| {
             let barrier = barrier(probe, 3)?;
@@ -97,10 +110,12 @@ const CHECKS: &[Check] = unsafe {
             probe.defer(|| GATE.store(1, SeqCst));
             let first = probe.blocks("a call", || pthread_once(control, count_a_run_and_wait))?;
             probe.eventually("the routine has begun", || RUNS.load(SeqCst) > before)?;
-            let second = probe.blocks("a second call", || pthread_once(control, count_a_run))?;
+            let mut latecomers = Waiters::new(probe);
+            (0..3).try_for_each(|_| latecomers.start(|| pthread_once(control, count_a_run)))?;
+            latecomers.stay_at("while the routine runs", 0)?;
             GATE.store(1, SeqCst);
             probe.released("the first call", &first, 0)?;
-            probe.released("the second call", &second, 0)?;
+            latecomers.all_give("after the routine", 0)?;
             probe.equal("the runs", RUNS.load(SeqCst) - before, 1)
         }),
         Check::new("spin-lock-holds-until-unlock", &pthread_spin_lock, Spec, |probe| {
@@ -115,17 +130,86 @@ const CHECKS: &[Check] = unsafe {
         })
         // A spinner that is never released would burn a core for the rest of the run.
         .needs(&["015-sync/spin-lock-holds-until-unlock"]),
+        Check::new("barrier-keeps-rounds-apart", &pthread_barrier_wait, Spec, |probe| {
+            keeps_rounds_apart(probe, Some(BARRIER.object(probe)?))
+        }),
+        Check::new("destroyed-barrier-is-made-again", &pthread_barrier_destroy, Spec, |probe| {
+            let barrier = barrier(probe, 2)?;
+            is_made_again(probe, barrier, &pthread_barrier_destroy, |it| {
+                pthread_barrier_init(it, None, 1)
+            })?;
+            probe.equal(
+                "a wait with a count of 1",
+                pthread_barrier_wait(barrier),
+                ABI.PTHREAD_BARRIER_SERIAL_THREAD,
+            )
+        }),
+        Check::new("spin-lock-starts-free", &pthread_spin_init, Spec, |probe| {
+            let lock = spin_lock(probe)?;
+            must!(probe, pthread_spin_destroy(lock));
+            must!(probe, pthread_spin_init(lock, ABI.PTHREAD_PROCESS_PRIVATE));
+            must!(probe, pthread_spin_trylock(lock));
+            held_until(probe, lock, (&pthread_spin_trylock, ABI.EBUSY), &pthread_spin_unlock)
+        }),
+        Check::new("refused-spin-try-leaves-it-held", &pthread_spin_trylock, Spec, |probe| {
+            let lock = spin_lock(probe)?;
+            must!(probe, pthread_spin_trylock(lock));
+            probe.status("the owner's try", pthread_spin_trylock(lock), ABI.EBUSY)?;
+            held_until(probe, lock, (&pthread_spin_trylock, ABI.EBUSY), &pthread_spin_unlock)
+        }),
+        Check::new("contended-spin-lock-loses-no-update", &pthread_spin_lock, Spec, |probe| {
+            let lock = spin_lock(probe)?;
+            excludes(probe, || pthread_spin_lock(lock), || pthread_spin_unlock(lock))
+        })
+        .needs(&["015-sync/spin-unlock-releases-a-spinner"]),
+        Check::new("destroyed-spin-lock-is-made-again", &pthread_spin_destroy, Spec, |probe| {
+            let init = |lock: &Opaque| pthread_spin_init(lock, ABI.PTHREAD_PROCESS_PRIVATE);
+            is_made_again(probe, spin_lock(probe)?, &pthread_spin_destroy, init)
+        }),
     ]
 };
 
-fn barrier(probe: &Probe, count: c_uint) -> Outcome<&'static Opaque> {
-    let barrier = probe.opaque();
+fn barrier_with(
+    probe: &Probe,
+    attributes: Option<&Opaque>,
+    count: c_uint,
+) -> Outcome<&'static Opaque> {
     // SAFETY: the object is lasting.
-    unsafe {
-        must!(probe, pthread_barrier_init(barrier, 0, count));
-        probe.defer(|| pthread_barrier_destroy(barrier));
-    }
-    Ok(barrier)
+    let init = |object: &Opaque| unsafe { pthread_barrier_init(object, attributes, count) };
+    created(probe, pthread_barrier_init.name(), init, &pthread_barrier_destroy)
+}
+
+fn barrier(probe: &Probe, count: c_uint) -> Outcome<&'static Opaque> {
+    barrier_with(probe, None, count)
+}
+
+/// Four threads go round and round. None may leave a round before all have entered it.
+pub fn keeps_rounds_apart(probe: &Probe, attributes: Option<&Opaque>) -> Outcome {
+    const THREADS: usize = 4;
+    const ROUNDS: usize = 8;
+    let barrier = barrier_with(probe, attributes, THREADS as c_uint)?;
+    let [entered, early, serial] = [(); 3].map(|()| probe.counter());
+    let go_round = move || {
+        for round in 1..=ROUNDS {
+            entered.fetch_add(1, SeqCst);
+            // SAFETY: the barrier is initialised and lasting.
+            match unsafe { pthread_barrier_wait(barrier) } {
+                0 => {}
+                status if status == ABI.PTHREAD_BARRIER_SERIAL_THREAD => {
+                    _ = serial.fetch_add(1, SeqCst)
+                }
+                error => return error,
+            }
+            early.fetch_add((entered.load(SeqCst) < round * THREADS).into(), SeqCst);
+        }
+        0
+    };
+    let mut threads = Waiters::new(probe);
+    // SAFETY: the calls own nothing, and share only lasting values.
+    (0..THREADS).try_for_each(|_| unsafe { threads.start(go_round) })?;
+    threads.all_give("after eight rounds", 0)?;
+    probe.equal("the serial threads of eight rounds", serial.load(SeqCst), ROUNDS)?;
+    probe.equal("a thread left a round early", early.load(SeqCst) > 0, false)
 }
 
 fn arrive<'a>(probe: &'a Probe, barrier: &'static Opaque) -> Outcome<Worker<'a, c_int>> {
@@ -134,11 +218,7 @@ fn arrive<'a>(probe: &'a Probe, barrier: &'static Opaque) -> Outcome<Worker<'a, 
 }
 
 fn spin_lock(probe: &Probe) -> Outcome<&'static Opaque> {
-    let lock = probe.opaque();
     // SAFETY: the object is lasting.
-    unsafe {
-        must!(probe, pthread_spin_init(lock, ABI.PTHREAD_PROCESS_PRIVATE));
-        probe.defer(|| pthread_spin_destroy(lock));
-    }
-    Ok(lock)
+    let init = |object: &Opaque| unsafe { pthread_spin_init(object, ABI.PTHREAD_PROCESS_PRIVATE) };
+    created(probe, pthread_spin_init.name(), init, &pthread_spin_destroy)
 }

@@ -2,19 +2,20 @@
 
 use faultpad_core::wait_until;
 
+use super::attributes::is_detached;
 use super::support::*;
+use super::time::{in_ages, times_out};
 
-functions! {
-    import "libkernel" {
-        pub fn pthread_create(
-            thread: &mut Thread, attributes: Option<&Opaque>, entry: Entry, argument: usize,
-        ) -> c_int;
-        pub fn pthread_join(thread: Thread, value: Option<&mut usize>) -> c_int;
-        fn pthread_detach(thread: Thread) -> c_int;
-        fn pthread_exit(value: usize) -> usize;
-        pub fn pthread_self() -> Thread;
-        fn pthread_equal(one: Thread, other: Thread) -> c_int;
+spellings! {
+    pub fn pthread_create(thread: &mut Thread, attributes: Option<&Opaque>, entry: Entry, argument: usize) -> c_int {
+        libScePosix, scePthreadCreate as (code: thread, attributes, entry, argument, OBJECT_NAME)
     }
+    pub fn pthread_join(thread: Thread, value: Option<&mut usize>) -> c_int { libScePosix, scePthreadJoin as code }
+    pub fn pthread_timedjoin_np(thread: Thread, value: Option<&mut usize>, deadline: &Timespec) -> c_int {}
+    pub fn pthread_detach(thread: Thread) -> c_int { libScePosix, scePthreadDetach as code }
+    pub fn pthread_exit(value: usize) -> usize { libScePosix, scePthreadExit as plain }
+    pub fn pthread_self() -> Thread { libScePosix, scePthreadSelf as plain }
+    fn pthread_equal(one: Thread, other: Thread) -> c_int { libScePosix, scePthreadEqual as plain }
 }
 
 pub type Thread = usize;
@@ -56,6 +57,7 @@ const CHECKS: &[Check] = unsafe {
             probe.eventually("the join has failed", || status.load(SeqCst) != 0)?;
             probe.status("the join", status.load(SeqCst) as c_int, ABI.EDEADLK)
         })
+        .expected_on(&CONSOLE_AND_GLIBC)
         .needs(JOINS),
         Check::new("threads-run-at-the-same-time", &pthread_create, Spec, |probe| {
             let arrived = probe.counter();
@@ -90,6 +92,7 @@ const CHECKS: &[Check] = unsafe {
             must!(probe, pthread_detach(thread));
             probe.status("the join", pthread_join(thread, None), ABI.EINVAL)
         })
+        .expected_on(&CONSOLE_AND_GLIBC)
         .needs(JOINS),
         Check::new("self-is-what-create-gave", &pthread_self, Spec, |probe| {
             let own_id = *pthread_self;
@@ -106,6 +109,41 @@ const CHECKS: &[Check] = unsafe {
             )?;
             let compared = probe.elsewhere(move || pthread_equal(pthread_self(), ours))?;
             probe.equal("comparing it with another", compared, 0)
+        }),
+        Check::new("detach-takes-effect", &pthread_detach, Implementations, |probe| {
+            let thread = parked(probe, None)?;
+            let before = is_detached(probe, thread);
+            must!(probe, pthread_detach(thread));
+            probe.equal(
+                "it is detached, before and after",
+                [before?, is_detached(probe, thread)?],
+                [false, true],
+            )
+        }),
+        Check::new("join-picks-its-own-thread", &pthread_join, Spec, |probe| {
+            // Some have ended before their join, and the others are still running.
+            let gate = probe.counter();
+            probe.defer(|| gate.store(1, SeqCst));
+            let run = |index: usize| {
+                move || TOKEN + index + if index < 2 { 0 } else { wait_at(gate) - 1 }
+            };
+            let threads = [0, 1, 2, 3].map(|index| spawn(probe, None, run(index)));
+            [1, 0, 3, 2].into_iter().try_for_each(|index| {
+                gate.fetch_or((index >= 2).into(), SeqCst);
+                probe.equal("a thread's value", join(probe, threads[index]?)?, TOKEN + index)
+            })
+        }),
+        Check::new("timed-join-can-be-repeated", &pthread_timedjoin_np, Derived, |probe| {
+            let (gate, mut value) = (probe.counter(), 0);
+            probe.defer(|| gate.store(TOKEN, SeqCst));
+            let thread = spawn(probe, None, || wait_at(gate))?;
+            times_out(probe, ABI.CLOCK_REALTIME, |end| {
+                Ok(pthread_timedjoin_np(thread, None, &end))
+            })?;
+            let end = in_ages(probe)?;
+            gate.store(TOKEN, SeqCst);
+            must!(probe, pthread_timedjoin_np(thread, Some(&mut value), &end));
+            probe.equal("the value", value, TOKEN)
         }),
     ]
 };
@@ -132,14 +170,14 @@ pub fn as_entry<F: Fn() -> usize + Sync + 'static>(probe: &Probe, body: F) -> (E
 /// # Safety
 ///
 /// `entry` may be called with `argument`.
-unsafe fn start(
+pub unsafe fn start(
     probe: &Probe,
     attributes: Option<&Opaque>,
     entry: Entry,
     argument: usize,
 ) -> Outcome<Thread> {
     let mut thread = 0;
-    // SAFETY: the caller's promise.
+    // SAFETY: the call writes only `thread`, and `entry` may be called with `argument`.
     unsafe { must!(probe, pthread_create(&mut thread, attributes, entry, argument)) };
     probe.differs("the new thread's id", thread, 0)?;
     Ok(thread)

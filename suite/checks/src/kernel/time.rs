@@ -1,14 +1,22 @@
 //! Clocks and sleeping.
 
+use faultpad_core::platform;
+
 use super::support::*;
+
+spellings! {
+    pub fn clock_gettime(clock: c_int, time: &mut Timespec) -> c_int { libScePosix, sceKernelClockGettime as errno }
+    fn clock_getres(clock: c_int, resolution: &mut Timespec) -> c_int { libScePosix, sceKernelClockGetres as errno }
+    fn gettimeofday(seconds_and_microseconds: &mut [i64; 2], zone: usize) -> c_int { libScePosix, sceKernelGettimeofday as errno }
+    pub fn nanosleep(request: &Timespec, remaining: Option<&mut Timespec>) -> c_int {
+        libScePosix, underscore, sceKernelNanosleep as errno
+    }
+    pub fn usleep(microseconds: c_uint) -> c_int { libScePosix, sceKernelUsleep as errno }
+    pub fn sleep(seconds: c_uint) -> c_uint { libScePosix, sceKernelSleep as plain }
+}
 
 functions! {
     import "libkernel" {
-        fn clock_gettime(clock: c_int, time: &mut Timespec) -> c_int;
-        fn clock_getres(clock: c_int, resolution: &mut Timespec) -> c_int;
-        fn gettimeofday(seconds_and_microseconds: &mut [i64; 2], zone: usize) -> c_int;
-        fn nanosleep(request: &Timespec, remaining: Option<&mut Timespec>) -> c_int;
-        fn usleep(microseconds: c_uint) -> c_int;
         fn sceKernelClockGettime(clock: c_int, time: &mut Timespec) -> c_int;
         fn sceKernelUsleep(microseconds: c_uint) -> c_int;
     }
@@ -17,6 +25,8 @@ functions! {
 const UNKNOWN_CLOCK: c_int = 1000;
 /// One sleep that returns at once can last long enough by chance, on a busy machine.
 const SLEEPS: usize = 3;
+/// A console's timeouts count ticks of this length, and may end within the last one.
+const CONSOLE_TICK: Duration = Duration::from_millis(1);
 const UNWRITTEN: Timespec = Timespec { seconds: -1, nanoseconds: -1 };
 
 pub static SECTION: Section =
@@ -88,9 +98,9 @@ const CHECKS: &[Check] = unsafe {
         }),
         Check::new("nanosleep-lasts-as-long-as-asked", &nanosleep, Spec, |probe| {
             (0..SLEEPS).try_for_each(|_| {
-                let end = deadline(probe, ABI.CLOCK_REALTIME)?;
-                must!(probe, nanosleep(&Timespec::of(MOMENT), None));
-                has_passed(probe, ABI.CLOCK_REALTIME, end)
+                lasts(probe, ABI.CLOCK_REALTIME, |_| {
+                    probe.completes(nanosleep.name(), || nanosleep(&Timespec::of(MOMENT), None))
+                })
             })
         }),
         Check::new("nanosleep-refuses-a-billion-nanoseconds", &nanosleep, Spec, |probe| {
@@ -129,6 +139,51 @@ const CHECKS: &[Check] = unsafe {
                 probe.status("clock 1000", status, sce_error(ABI.EINVAL))
             },
         ),
+        Check::new("gettimeofday-counts-microseconds", &gettimeofday, Spec, |probe| {
+            // A second try allows for a clock that was set meanwhile.
+            let lies_between = || {
+                let (before, mut time) = (now(probe, ABI.CLOCK_REALTIME)?, [-1; 2]);
+                must!(probe, gettimeofday(&mut time, 0));
+                let time = Timespec { seconds: time[0], nanoseconds: time[1].saturating_mul(1000) };
+                Ok(before <= time.plus(CONSOLE_TICK)
+                    && time <= now(probe, ABI.CLOCK_REALTIME)?.plus(CONSOLE_TICK))
+            };
+            probe.equal(
+                "it lies between two of clock_gettime's",
+                lies_between()? || lies_between()?,
+                true,
+            )
+        }),
+        Check::new("each-console-clock-follows-its-base", &clock_gettime, Derived, |probe| {
+            let (real, monotonic) = (ABI.CLOCK_REALTIME, ABI.CLOCK_MONOTONIC);
+            // The precise and fast forms of uptime, real time and monotonic time, and whole seconds.
+            let clocks = [
+                (5, monotonic),
+                (7, monotonic),
+                (8, monotonic),
+                (9, real),
+                (10, real),
+                (11, monotonic),
+                (12, monotonic),
+                (13, real),
+            ];
+            clocks.into_iter().try_for_each(|(clock, base)| {
+                let (before, time, after) =
+                    (now(probe, base)?, now(probe, clock)?, now(probe, base)?);
+                let agrees = (before.seconds - 2..=after.seconds + 1).contains(&time.seconds);
+                probe.equal(format_args!("clock {clock} agrees with clock {base}"), agrees, true)
+            })
+        })
+        .listed_on(&CONSOLE),
+        Check::new("process-clock-is-the-process-time", &clock_gettime, Implementations, |probe| {
+            const CLOCK_PROCTIME: c_int = 15;
+            let (before, time, after) =
+                (platform::now(), now(probe, CLOCK_PROCTIME)?, platform::now());
+            let agrees = Timespec::of(before) <= time.plus(CONSOLE_TICK)
+                && time <= Timespec::of(after + CONSOLE_TICK);
+            probe.equal("it lies between two of sceKernelGetProcessTime's", agrees, true)
+        })
+        .listed_on(&CONSOLE),
     ]
 };
 
@@ -141,13 +196,13 @@ pub fn now(probe: &Probe, clock: c_int) -> Outcome<Timespec> {
     Ok(time)
 }
 
-fn sleeps(probe: &Probe, sleep: impl Fn() -> c_int) -> Outcome {
+fn sleeps(probe: &Probe, call: impl Fn() -> c_int) -> Outcome {
     (0..SLEEPS)
-        .try_for_each(|_| probe.status("the sleep", probe.takes_a_moment("the sleep", &sleep)?, 0))
+        .try_for_each(|_| probe.status("the sleep", probe.takes_a_moment("the sleep", &call)?, 0))
 }
 
 /// A [`MOMENT`] from now.
-fn deadline(probe: &Probe, clock: c_int) -> Outcome<Timespec> {
+pub fn deadline(probe: &Probe, clock: c_int) -> Outcome<Timespec> {
     Ok(now(probe, clock)?.plus(MOMENT))
 }
 
@@ -157,11 +212,31 @@ pub fn times_out(
     clock: c_int,
     wait: impl FnOnce(Timespec) -> Outcome<c_int>,
 ) -> Outcome {
-    let end = deadline(probe, clock)?;
-    probe.status("the timed wait", wait(end)?, ABI.ETIMEDOUT)?;
-    has_passed(probe, clock, end)
+    lasts(probe, clock, |end| probe.status("the timed wait", wait(end)?, ABI.ETIMEDOUT))
 }
 
-fn has_passed(probe: &Probe, clock: c_int, end: Timespec) -> Outcome {
-    probe.equal("the time was up when it returned", now(probe, clock)? >= end, true)
+/// A call that is given a [`deadline`] must not return before it, within the clock's granularity.
+fn lasts(probe: &Probe, clock: c_int, call: impl FnOnce(Timespec) -> Outcome) -> Outcome {
+    let (start, end) = (platform::now(), deadline(probe, clock)?);
+    call(end)?;
+    let granularity = if ABI.is_console { CONSOLE_TICK } else { Duration::ZERO };
+    // The second test allows for a real-time clock that was set back meanwhile.
+    let is_up = now(probe, clock)?.plus(granularity) >= end
+        || platform::now().saturating_sub(start) >= MOMENT;
+    probe.equal("the time was up when it returned", is_up, true)
+}
+
+/// A deadline that is not meant to run out.
+pub fn in_ages(probe: &Probe) -> Outcome<Timespec> {
+    Ok(now(probe, ABI.CLOCK_REALTIME)?.plus(AGES))
+}
+
+/// For the spellings that take a timeout. It is at least 1, since 0 might mean no limit.
+pub fn microseconds_until(deadline: &Timespec) -> u64 {
+    let mut time = Timespec::default();
+    // SAFETY: it writes only `time`.
+    unsafe { clock_gettime(ABI.CLOCK_REALTIME, &mut time) };
+    let seconds = deadline.seconds.saturating_sub(time.seconds).saturating_mul(1_000_000);
+    let left = seconds.saturating_add((deadline.nanoseconds - time.nanoseconds) / 1000 + 1);
+    left.clamp(1, i32::MAX.into()) as u64
 }

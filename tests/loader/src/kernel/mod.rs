@@ -13,6 +13,8 @@ pub mod signals;
 pub mod threads;
 mod time;
 
+pub use objects::signal_semaphore;
+
 use crate::boundary::Export;
 
 /// Every function of the stand-in.

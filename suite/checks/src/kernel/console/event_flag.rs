@@ -4,32 +4,32 @@ use super::*;
 
 functions! {
     import "libkernel" {
-        fn sceKernelCreateEventFlag(
+        pub fn sceKernelCreateEventFlag(
             flag: &mut Handle, name: *const c_char, attributes: c_uint, bits: u64, options: usize,
         ) -> c_int;
-        fn sceKernelDeleteEventFlag(flag: Handle) -> c_int;
-        fn sceKernelSetEventFlag(flag: Handle, bits: u64) -> c_int;
-        fn sceKernelClearEventFlag(flag: Handle, kept: u64) -> c_int;
+        pub fn sceKernelDeleteEventFlag(flag: Handle) -> c_int;
+        pub fn sceKernelSetEventFlag(flag: Handle, bits: u64) -> c_int;
+        pub fn sceKernelClearEventFlag(flag: Handle, kept: u64) -> c_int;
         pub fn sceKernelPollEventFlag(flag: Handle, bits: u64, mode: c_uint, seen: &mut u64) -> c_int;
-        fn sceKernelWaitEventFlag(
+        pub fn sceKernelWaitEventFlag(
             flag: Handle, bits: u64, mode: c_uint, seen: &mut u64, microseconds: Option<&mut u32>,
         ) -> c_int;
-        fn sceKernelCancelEventFlag(flag: Handle, bits: u64, waiters: &mut c_int) -> c_int;
+        pub fn sceKernelCancelEventFlag(flag: Handle, bits: u64, waiters: &mut c_int) -> c_int;
     }
 }
 
-const FIFO_WITH_MANY_WAITERS: c_uint = 0x21;
-const ALL: c_uint = 1;
+pub const FIFO_WITH_MANY_WAITERS: c_uint = 0x21;
+pub const ALL: c_uint = 1;
 pub const ANY: c_uint = 2;
-const CLEAR_ALL: c_uint = 0x10;
-const CLEAR_WANTED: c_uint = 0x20;
+pub const CLEAR_ALL: c_uint = 0x10;
+pub const CLEAR_WANTED: c_uint = 0x20;
 
 pub static SECTION: Section =
     Section::new("024-eventflag", "Event flags", "Bits are set, cleared and waited for", CHECKS)
         .on_workers();
 
 // SAFETY: the bodies own nothing, and use only their own flags.
-const CHECKS: &[Check] = unsafe {
+pub const CHECKS: &[Check] = unsafe {
     &[
         Check::new(
             "create-sets-all-64-bits",
@@ -149,24 +149,24 @@ pub fn flag(probe: &Probe, bits: u64) -> Outcome<Handle> {
 ///
 /// The flag is the check's own: on some platforms a handle is a pointer.
 pub unsafe fn poll(flag: Handle, bits: u64, mode: c_uint) -> c_int {
-    // SAFETY: the caller's promise.
+    // SAFETY: the flag is alive, and the call writes only its own locals.
     unsafe { sceKernelPollEventFlag(flag, bits, mode, &mut 0) }
 }
 
 /// # Safety
 ///
 /// As for [`poll`].
-unsafe fn wait(flag: Handle, bits: u64) -> c_int {
-    // SAFETY: the caller's promise.
+pub unsafe fn wait(flag: Handle, bits: u64) -> c_int {
+    // SAFETY: the flag is alive, and the call writes only its own locals.
     unsafe { sceKernelWaitEventFlag(flag, bits, ALL, &mut 0, None) }
 }
 
 /// # Safety
 ///
 /// As for [`poll`].
-unsafe fn holds(probe: &Probe, flag: Handle, wanted: u64) -> Outcome {
+pub unsafe fn holds(probe: &Probe, flag: Handle, wanted: u64) -> Outcome {
     let mut bits = 0;
-    // SAFETY: the caller's promise.
+    // SAFETY: the flag is alive, and the call writes only its own locals.
     unsafe { must!(probe, sceKernelPollEventFlag(flag, u64::MAX, ANY, &mut bits)) };
     probe.equal("the bits", bits, wanted)
 }

@@ -14,6 +14,7 @@ pub mod memory;
 pub mod modules;
 pub mod semaphore;
 pub mod threads;
+pub mod waiters;
 
 use faultpad_core::Function;
 

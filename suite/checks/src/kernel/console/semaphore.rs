@@ -8,13 +8,13 @@ functions! {
             semaphore: &mut Handle, name: *const c_char, order: c_uint, count: c_int, most: c_int,
             options: usize,
         ) -> c_int;
-        fn sceKernelDeleteSema(semaphore: Handle) -> c_int;
+        pub fn sceKernelDeleteSema(semaphore: Handle) -> c_int;
         pub fn sceKernelWaitSema(
             semaphore: Handle, count: c_int, microseconds: Option<&mut u32>,
         ) -> c_int;
         pub fn sceKernelPollSema(semaphore: Handle, count: c_int) -> c_int;
         pub fn sceKernelSignalSema(semaphore: Handle, count: c_int) -> c_int;
-        fn sceKernelCancelSema(semaphore: Handle, count: c_int, waiters: &mut c_int) -> c_int;
+        pub fn sceKernelCancelSema(semaphore: Handle, count: c_int, waiters: &mut c_int) -> c_int;
     }
 }
 

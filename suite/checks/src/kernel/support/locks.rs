@@ -1,5 +1,6 @@
 //! What locks and attribute objects of every kind have in common.
 
+use faultpad_core::abi::Field;
 use faultpad_core::{Function, Observed};
 
 use super::*;
@@ -13,13 +14,45 @@ pub fn initialised(
     init: &'static Method,
     destroy: &'static Method,
 ) -> Outcome<&'static Opaque> {
-    let object = probe.opaque();
     // SAFETY: the object is lasting, and roomy enough for any of them.
-    unsafe {
-        probe.completes(init.name(), || init(object))?;
-        probe.defer(|| destroy(object));
+    created(probe, init.name(), |object| unsafe { init(object) }, destroy)
+}
+
+/// Like [`initialised`], for a function that takes more than the object.
+pub fn created(
+    probe: &Probe,
+    name: &str,
+    init: impl FnOnce(&Opaque) -> c_int,
+    destroy: &'static Method,
+) -> Outcome<&'static Opaque> {
+    let object = probe.opaque();
+    // Zeros would hide a field that `init` forgets. A console's objects are only pointers, and an
+    // emulator whose `init` is a stub would follow a wild one.
+    if !ABI.is_console {
+        (0..size_of::<Opaque>()).for_each(|offset| object.set(Field { offset, size: 1 }, 0xA5));
     }
+    // glibc finds out only here that the kernel lacks a mutex's protocol.
+    super::attributes::supported(probe, name, or_errno(init(object)))?;
+    // SAFETY: the object is lasting, and has been initialised.
+    probe.defer(|| unsafe { destroy(object) });
     Ok(object)
+}
+
+/// An object can be destroyed and initialised again. A console refuses to destroy it twice.
+pub fn is_made_again(
+    probe: &Probe,
+    object: &'static Opaque,
+    destroy: &Method,
+    init: impl FnOnce(&Opaque) -> c_int,
+) -> Outcome {
+    // SAFETY: the object is initialised and idle. FreeBSD marks a destroyed one, so that a second
+    // call is harmless there.
+    let again = unsafe {
+        must!(probe, destroy(object));
+        ABI.is_console.then(|| or_errno(destroy(object)))
+    };
+    probe.completes("initialising it again", || init(object))?;
+    again.map_or(Ok(()), |status| probe.status("destroying it twice", status, ABI.EINVAL))
 }
 
 /// The getter must give back each value that the setter was given.
@@ -58,7 +91,7 @@ pub fn while_held(
 }
 
 /// Gives the status of an attempt to lock, after unlocking if it succeeded.
-fn undone(status: c_int, unlock: impl FnOnce() -> c_int) -> c_int {
+pub fn undone(status: c_int, unlock: impl FnOnce() -> c_int) -> c_int {
     if status == 0 { unlock() } else { status }
 }
 
@@ -125,7 +158,7 @@ pub unsafe fn excludes(
     };
     // This thread's first update spans the other's start, so a lock that never waits must lose it.
     probe.completes("the lock", lock)?;
-    // SAFETY: the caller's promise.
+    // SAFETY: `add` only makes the two calls, which keep that contract, and counts in lasting memory.
     let rival = unsafe { probe.blocks("the other thread", add) };
     total.store(0, SeqCst);
     probe.completes("the unlock", unlock)?;

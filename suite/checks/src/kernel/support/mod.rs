@@ -1,7 +1,11 @@
 //! What the kernel's sections share.
 
+pub mod attributes;
+pub mod child;
 mod locks;
 mod objects;
+pub mod steps;
+pub mod waits;
 
 pub use core::ffi::{CStr, c_char, c_int, c_long, c_uint};
 pub use core::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -16,12 +20,15 @@ pub use faultpad_core::{
 
 pub use crate::platforms::*;
 pub(crate) use crate::runtime::joined;
-#[allow(unused_imports)]
-pub use crate::spellings::{LIB_SCE_POSIX, SCE, UNDERSCORE};
+pub use crate::spellings::*;
 pub use locks::{
-    Method, excludes, held_until, initialised, keeps, tried_elsewhere, waits_for_unlock, while_held,
+    Method, created, excludes, held_until, initialised, is_made_again, keeps, tried_elsewhere,
+    undone, waits_for_unlock, while_held,
 };
 pub use objects::{Timespec, address_of, faults, stack_address};
+
+/// The name that a console's `sce` calls give to a new object.
+pub const OBJECT_NAME: *const c_char = c"faultpad".as_ptr();
 
 pub const MOMENT_IN_MICROSECONDS: u32 = MOMENT.as_micros() as u32;
 

@@ -37,7 +37,8 @@ pub fn exports() -> Vec<Export> {
     exports! {
         opaque::init::<Attributes> => code pthread_mutexattr_init, sce scePthreadMutexattrInit;
         |slot: Slot<Attributes>, kind| set(slot, matches!(kind, ERROR_CHECK..=ADAPTIVE), |it| it.kind = kind)
-            => code pthread_mutexattr_settype, sce scePthreadMutexattrSettype;
+            => code pthread_mutexattr_settype, sce scePthreadMutexattrSettype,
+            code pthread_mutexattr_setkind_np, sce scePthreadMutexattrSetkind;
         |slot: Slot<Attributes>, out| report(slot, out, |it| it.kind)
             => code pthread_mutexattr_gettype, sce scePthreadMutexattrGettype;
         |slot: Slot<Attributes>, protocol| set(slot, matches!(protocol, 0..=2), |it| it.protocol = protocol)
@@ -52,7 +53,7 @@ pub fn exports() -> Vec<Export> {
         |mutex| lock(mutex, Patience::Forever, 1) => code pthread_mutex_lock, sce scePthreadMutexLock, code pthread_spin_lock;
         |mutex| lock(mutex, Patience::None, 1) => code pthread_mutex_trylock, sce scePthreadMutexTrylock, code pthread_spin_trylock;
         |mutex, time| lock(mutex, Patience::until(0, time), 1) => code pthread_mutex_timedlock;
-        |mutex, microseconds| lock(mutex, Patience::microseconds(microseconds), 1) => sce scePthreadMutexTimedlock;
+        |mutex, microseconds| lock(mutex, Patience::microseconds(microseconds), 1) => sce scePthreadMutexTimedlock, code pthread_mutex_reltimedlock_np;
         |mutex| unlock(mutex, 1).map(drop) => code pthread_mutex_unlock, sce scePthreadMutexUnlock, code pthread_spin_unlock;
     }
 }

@@ -29,11 +29,11 @@ pub fn exports() -> Vec<Export> {
         |lock| read(lock, Patience::Forever) => code pthread_rwlock_rdlock, sce scePthreadRwlockRdlock;
         |lock| read(lock, Patience::None) => code pthread_rwlock_tryrdlock, sce scePthreadRwlockTryrdlock;
         |lock, time| read(lock, Patience::until(0, time)) => code pthread_rwlock_timedrdlock;
-        |lock, microseconds| read(lock, Patience::microseconds(microseconds)) => sce scePthreadRwlockTimedrdlock;
+        |lock, microseconds| read(lock, Patience::microseconds(microseconds)) => sce scePthreadRwlockTimedrdlock, code pthread_rwlock_reltimedrdlock_np;
         |lock| write(lock, Patience::Forever) => code pthread_rwlock_wrlock, sce scePthreadRwlockWrlock;
         |lock| write(lock, Patience::None) => code pthread_rwlock_trywrlock, sce scePthreadRwlockTrywrlock;
         |lock, time| write(lock, Patience::until(0, time)) => code pthread_rwlock_timedwrlock;
-        |lock, microseconds| write(lock, Patience::microseconds(microseconds)) => sce scePthreadRwlockTimedwrlock;
+        |lock, microseconds| write(lock, Patience::microseconds(microseconds)) => sce scePthreadRwlockTimedwrlock, code pthread_rwlock_reltimedwrlock_np;
         unlock => code pthread_rwlock_unlock, sce scePthreadRwlockUnlock;
     }
 }

@@ -2,7 +2,7 @@
 //! memory. They take no lock, so a signal handler may post.
 
 use crate::boundary::{Export, Ptr, call};
-use crate::errno::{EAGAIN, EINVAL, EOVERFLOW, ETIMEDOUT, Result, require};
+use crate::errno::{EAGAIN, EINVAL, ETIMEDOUT, Result, require};
 use crate::kernel::futex;
 use crate::kernel::time::Patience;
 
@@ -18,13 +18,15 @@ pub fn exports() -> Vec<Export> {
     exports! {
         once => code pthread_once, sce scePthreadOnce;
         |semaphore: Ptr<[u32; 2]>, _shared: i32, value| require(value <= MOST, EINVAL).map(|()| semaphore.write([MAGIC, value]))
-            => posix sem_init;
-        |semaphore| count(semaphore).map(|_| semaphore.write(0)) => posix sem_destroy;
-        |semaphore, out: Ptr<u32>| count(semaphore).map(|count| out.write(count.read())) => posix sem_getvalue;
-        post => posix sem_post;
-        |semaphore| wait(semaphore, Patience::Forever) => posix sem_wait;
-        |semaphore| wait(semaphore, Patience::None) => posix sem_trywait;
+            => posix sem_init, sce scePthreadSemInit;
+        |semaphore| count(semaphore).map(|_| semaphore.write(0)) => posix sem_destroy, sce scePthreadSemDestroy;
+        |semaphore, out: Ptr<u32>| count(semaphore).map(|count| out.write(count.read())) => posix sem_getvalue, sce scePthreadSemGetvalue;
+        post => posix sem_post, sce scePthreadSemPost;
+        |semaphore| wait(semaphore, Patience::Forever) => posix sem_wait, sce scePthreadSemWait;
+        |semaphore| wait(semaphore, Patience::None) => posix sem_trywait, sce scePthreadSemTrywait;
         |semaphore, time| wait(semaphore, Patience::until(0, time)) => posix sem_timedwait;
+        |semaphore, microseconds| wait(semaphore, Patience::microseconds(microseconds))
+            => sce scePthreadSemTimedwait, posix sem_reltimedwait_np;
     }
 }
 
@@ -49,8 +51,8 @@ fn post(semaphore: Ptr<u32>) -> Result {
     let count = count(semaphore)?;
     loop {
         let seen = count.read();
-        require(seen < MOST, EOVERFLOW)?;
-        if count.replace_if(seen, seen + 1) {
+        // FreeBSD 9 has no test for an overflow.
+        if count.replace_if(seen, seen.wrapping_add(1)) {
             return futex::wake(count, 1);
         }
     }

@@ -1,6 +1,7 @@
 //! Event flags: 64 bits to wait on.
 
-use super::{Waitable, check_name};
+use super::check_name;
+use super::waiters::{self, Queued};
 use crate::boundary::{Export, Ptr};
 use crate::errno::{EACCES, EBUSY, ECANCELED, EINVAL, EPERM, ESRCH, Result, require};
 use crate::kernel::registry::Registry;
@@ -30,13 +31,13 @@ impl Flag {
     }
 }
 
-static FLAGS: Registry<Waitable<Flag>> = Registry::new(ESRCH);
+static FLAGS: Registry<Queued<Flag>> = Registry::new(ESRCH);
 
 pub fn exports() -> Vec<Export> {
     exports! {
         create => sce sceKernelCreateEventFlag;
         |handle| FLAGS.remove(handle).map(|it| _ = it.update(|it| it.dismiss(EACCES))) => sce sceKernelDeleteEventFlag;
-        |handle, bits: u64| FLAGS.get(handle).map(|it| it.update(|it| it.value.bits |= bits)) => sce sceKernelSetEventFlag;
+        |handle, bits: u64| FLAGS.get(handle).map(|it| it.update(|it| (it.value.bits |= bits, it.serve(usize::MAX)).1)) => sce sceKernelSetEventFlag;
         |handle, kept: u64| FLAGS.get(handle).map(|it| it.with(|it| it.value.bits &= kept)) => sce sceKernelClearEventFlag;
         |handle, wanted, mode, out, limit| wait(handle, wanted, mode, out, Some(limit)) => sce sceKernelWaitEventFlag;
         |handle, wanted, mode, out| wait(handle, wanted, mode, out, None) => sce sceKernelPollEventFlag;
@@ -49,7 +50,10 @@ fn create(out: Ptr<u64>, name: Ptr<u8>, attributes: u32, bits: u64, options: usi
     require(out.0 != 0 && attributes & 0xF <= 2 && attributes >> 4 <= 2 && options == 0, EINVAL)?;
     out.write(
         FLAGS
-            .add(Waitable::new(Flag { bits, many_waiters: attributes & MANY_WAITERS != 0 }))
+            .add(Queued::new(
+                Flag { bits, many_waiters: attributes & MANY_WAITERS != 0 },
+                attributes & 0xF,
+            ))
             .into(),
     );
     Ok(())
@@ -59,9 +63,9 @@ fn create(out: Ptr<u64>, name: Ptr<u8>, attributes: u32, bits: u64, options: usi
 fn wait(handle: u32, wanted: u64, mode: u32, out: Ptr<u64>, limit: Option<Ptr<u32>>) -> Result {
     let flag = FLAGS.get(handle)?;
     require(wanted != 0 && matches!(mode & 0xF, 1 | 2) && mode >> 4 <= 2, EINVAL)?;
-    require(flag.with(|it| it.value.many_waiters || it.waiters == 0), EPERM)?;
+    require(flag.with(|it| it.value.many_waiters || !it.has_waiters()), EPERM)?;
     let result = match limit {
-        Some(limit) => super::wait(&flag, limit, |it| it.take(wanted, mode)),
+        Some(limit) => waiters::wait(&flag, limit, move |it| it.take(wanted, mode).map(Ok)),
         None => flag.with(|it| it.value.take(wanted, mode)).ok_or(EBUSY),
     };
     out.write_unless_null(result.unwrap_or_else(|_| flag.with(|it| it.value.bits)));

@@ -3,11 +3,13 @@
 mod event_flag;
 mod event_queue;
 mod semaphore;
+mod waiters;
 
 use crate::boundary::{Export, Ptr};
 use crate::errno::{EBUSY, EINVAL, Errno, Result};
 use crate::kernel::time::Patience;
 use crate::monitor::Monitor;
+pub use semaphore::signal as signal_semaphore;
 
 pub fn exports() -> Vec<Export> {
     [event_flag::exports(), event_queue::exports(), semaphore::exports()].concat()

@@ -1,6 +1,7 @@
 //! Counting semaphores with a maximum.
 
-use super::{Waitable, check_name};
+use super::check_name;
+use super::waiters::{self, Queued};
 use crate::boundary::{Export, Ptr};
 use crate::errno::{EACCES, EBUSY, ECANCELED, EINVAL, ESRCH, Result, require};
 use crate::kernel::registry::Registry;
@@ -20,15 +21,15 @@ impl Semaphore {
     }
 }
 
-static SEMAPHORES: Registry<Waitable<Semaphore>> = Registry::new(ESRCH);
+static SEMAPHORES: Registry<Queued<Semaphore>> = Registry::new(ESRCH);
 
 pub fn exports() -> Vec<Export> {
     exports! {
         create => sce sceKernelCreateSema;
         |handle| SEMAPHORES.remove(handle).map(|it| _ = it.update(|it| it.dismiss(EACCES))) => sce sceKernelDeleteSema;
-        |handle, wanted, limit| super::wait(&*SEMAPHORES.get(handle)?, limit, |it| it.take(wanted))? => sce sceKernelWaitSema;
+        |handle, wanted, limit| waiters::wait(&*SEMAPHORES.get(handle)?, limit, move |it| Some(it.take(wanted)?.map(|()| 0))) => sce sceKernelWaitSema;
         |handle, wanted| SEMAPHORES.get(handle)?.with(|it| it.value.take(wanted)).ok_or(EBUSY)? => sce sceKernelPollSema;
-        signal => sce sceKernelSignalSema;
+        |handle, given| signal(handle, given, usize::MAX) => sce sceKernelSignalSema;
         cancel => sce sceKernelCancelSema;
     }
 }
@@ -46,14 +47,18 @@ fn create(
         out.0 != 0 && order <= 2 && most > 0 && (0..=most).contains(&initial) && options == 0,
         EINVAL,
     )?;
-    out.write(SEMAPHORES.add(Waitable::new(Semaphore { count: initial, initial, most })).into());
+    out.write(
+        SEMAPHORES.add(Queued::new(Semaphore { count: initial, initial, most }, order)).into(),
+    );
     Ok(())
 }
 
-fn signal(handle: u32, given: i32) -> Result {
-    SEMAPHORES.get(handle)?.update(|Waitable { value, .. }| {
-        require((1..=value.most - value.count).contains(&given), EINVAL)
-            .map(|()| value.count += given)
+pub fn signal(handle: u32, given: i32, most_woken: usize) -> Result {
+    SEMAPHORES.get(handle)?.update(|it| {
+        require((1..=it.value.most - it.value.count).contains(&given), EINVAL)?;
+        it.value.count += given;
+        it.serve(most_woken);
+        Ok(())
     })
 }
 

@@ -92,7 +92,11 @@ pub fn exports() -> Vec<Export> {
         |slot: Slot, cores: u64| set(slot, cores != 0, |it| it.affinity = cores) => sce scePthreadAttrSetaffinity;
         |slot: Slot, out| report(slot, out, |it| it.affinity) => sce scePthreadAttrGetaffinity;
         |thread, out: Ptr<i32>| of(thread).map(|it| out.write(it.priority)) => sce scePthreadGetprio;
-        |thread, priority| change(thread, PRIORITIES.contains(&priority), |it| it.priority = priority) => sce scePthreadSetprio;
+        |thread, priority| change(thread, PRIORITIES.contains(&priority), |it| it.priority = priority) => sce scePthreadSetprio, code pthread_setprio;
+        |thread| of(thread).map(|it| it.priority) => posix pthread_getprio;
+        |thread, policy: Ptr<i32>, priority: Ptr<i32>| of(thread).map(|it| (policy.write(it.policy), priority.write(it.priority)).1)
+            => sce scePthreadGetschedparam, code pthread_getschedparam;
+        set_schedule => sce scePthreadSetschedparam, code pthread_setschedparam;
         |thread, out: Ptr<u64>| of(thread).map(|it| out.write(it.affinity)) => sce scePthreadGetaffinity;
         |thread, cores: u64| change(thread, cores != 0, |it| it.affinity = cores) => sce scePthreadSetaffinity;
     }
@@ -100,6 +104,25 @@ pub fn exports() -> Vec<Export> {
 
 fn of(thread: usize) -> Result<Attributes> {
     Ok(find(thread)?.with(|state| state.attributes))
+}
+
+/// The calling thread's priority.
+pub fn own_priority() -> i32 {
+    of(super::current()).unwrap_or_default().priority
+}
+
+/// A new thread's attributes, with its creator's schedule unless they say otherwise.
+pub fn inherited(asked: Attributes) -> Attributes {
+    let creator =
+        of(super::current()).ok().filter(|_| asked.inherit == INHERIT_SCHED).unwrap_or(asked);
+    Attributes { policy: creator.policy, priority: creator.priority, ..asked }
+}
+
+fn set_schedule(thread: usize, policy: i32, priority: Ptr<i32>) -> Result {
+    let priority = priority.read();
+    change(thread, matches!(policy, 1..=3) && PRIORITIES.contains(&priority), |it| {
+        (it.policy, it.priority) = (policy, priority)
+    })
 }
 
 fn change(thread: usize, valid: bool, change: impl FnOnce(&mut Attributes)) -> Result {

@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
+pub use attributes::own_priority;
 pub use stack::overflowed_unguarded;
 
 use super::{process, signals};
@@ -57,7 +58,7 @@ pub fn exports() -> Vec<Export> {
         |one: usize, other: usize| i32::from(one == other) => plain scePthreadEqual, plain pthread_equal;
         || host!(gettid()) => plain scePthreadGetthreadid, plain pthread_getthreadid_np;
         std::thread::yield_now => plain scePthreadYield, plain pthread_yield, plain sched_yield;
-        rename => sce scePthreadRename, code pthread_rename_np;
+        rename => sce scePthreadRename, code pthread_rename_np, sce scePthreadSetName, code pthread_set_name_np;
         get_name => sce scePthreadGetname, code pthread_getname_np;
     };
     let identity =
@@ -124,7 +125,7 @@ fn create(
     argument: usize,
     name: Ptr<u8>,
 ) -> Result {
-    let attributes = super::opaque::get(attributes).unwrap_or_default();
+    let attributes = attributes::inherited(super::opaque::get(attributes).unwrap_or_default());
     // A bad `out` faults here, before there is anything to undo.
     out.write(out.read());
     spawn(attributes, read_name(name), [entry, argument], |handle| out.write(handle)).map(drop)
