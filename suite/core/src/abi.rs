@@ -103,7 +103,6 @@ impl Abi {
         "stdio.h",
         "stdlib.h",
         "sys/file.h",
-        "sys/file.h",
         "sys/mman.h",
         "sys/resource.h",
         "sys/socket.h",

@@ -66,6 +66,10 @@ pub const CHECKS: &[Check] = unsafe {
             let [page] = marked(pages(probe, 1, read_write())?);
             if_permitted(probe, "madvise", || madvise(page, PAGE, ABI.MADV_WILLNEED))?;
             probe.equal("the byte", peek(page), 1)?;
+            // qemu-user accepts any advice.
+            if !ABI.is_console {
+                return Ok(());
+            }
             probe.refuses("advice 9999", ABI.EINVAL, || madvise(page, PAGE, 9999))
         }),
         Check::new("touched-page-is-resident", &mincore, Derived, |probe| {

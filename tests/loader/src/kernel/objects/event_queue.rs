@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::{Waitable, check_name};
 use crate::boundary::{Export, Ptr};
@@ -35,17 +35,39 @@ struct Event {
     user_data: usize,
 }
 
+struct Timer {
+    start: Instant,
+    period: Duration,
+    /// The periods that have been counted in its event.
+    counted: usize,
+    /// Dropping this ends the thread that wakes the queue's waiters.
+    _alarm: mpsc::Sender<()>,
+}
+
 #[derive(Default)]
 struct Queue {
-    /// A timer runs until its sender is dropped.
-    events: BTreeMap<Key, (Event, Option<mpsc::Sender<()>>)>,
+    events: BTreeMap<Key, (Event, Option<Timer>)>,
     /// The triggered events, oldest first.
     active: Vec<Key>,
 }
 
 impl Queue {
+    /// Timers go by the clock, so that a busy machine cannot change the order in which they fire.
+    fn count_periods(&mut self) {
+        for (key, (event, timer)) in &mut self.events {
+            let Some(Timer { start, period, counted, .. }) = timer else { continue };
+            let periods = (start.elapsed().as_nanos() / period.as_nanos().max(1)) as usize;
+            let periods = if event.flags & EV_ONESHOT != 0 { periods.min(1) } else { periods };
+            event.data += periods - std::mem::replace(counted, periods);
+            if event.data != 0 && !self.active.contains(key) {
+                self.active.push(*key);
+            }
+        }
+    }
+
     /// Up to `most` triggered events. Those that stay triggered go to the back.
     fn collect(&mut self, most: usize) -> Option<Vec<Event>> {
+        self.count_periods();
         let mut events = Vec::new();
         for key in self.active.drain(..most.min(self.active.len())).collect::<Vec<_>>() {
             let (event, _) = self.events.get_mut(&key)?;
@@ -77,8 +99,7 @@ pub fn exports() -> Vec<Export> {
         |handle, id| delete(handle, (id, PRECISE_TIMER)) => sce sceKernelDeleteHRTimerEvent;
         |handle, id| delete(handle, (id, USER)) => sce sceKernelDeleteUserEvent;
         |handle, id| delete(handle, (id, TIMER)) => sce sceKernelDeleteTimerEvent;
-        |handle, id, data| trigger(handle, (id, USER), |event| event.user_data = data)
-            => sce sceKernelTriggerUserEvent;
+        trigger => sce sceKernelTriggerUserEvent;
         wait => sce sceKernelWaitEqueue;
         |event: Ptr<Event>| event.read().id => plain sceKernelGetEventId;
         |event: Ptr<Event>| i32::from(event.read().filter) => plain sceKernelGetEventFilter;
@@ -95,13 +116,7 @@ fn create(out: Ptr<u64>, name: Ptr<u8>) -> Result {
 }
 
 /// Adding an event again changes only its user data. A new `timer` is then dropped, and so stops.
-fn add(
-    handle: u32,
-    key: Key,
-    flags: u16,
-    user_data: usize,
-    timer: Option<mpsc::Sender<()>>,
-) -> Result {
+fn add(handle: u32, key: Key, flags: u16, user_data: usize, timer: Option<Timer>) -> Result {
     let event = Event { id: key.0 as usize, filter: key.1, flags, user_data, ..Event::default() };
     QUEUES.get(handle)?.with(|queue| match queue.value.events.entry(key) {
         Entry::Occupied(mut old) => old.get_mut().0.user_data = user_data,
@@ -112,20 +127,20 @@ fn add(
 
 /// An event's data counts the periods since it was last reported. A precise timer has only one.
 fn add_timer(handle: u32, key: Key, period: Duration, user_data: usize) -> Result {
-    let (sender, receiver) = mpsc::channel();
-    let repeats = key.1 == TIMER;
+    let (_alarm, receiver) = mpsc::channel();
+    let flags = if key.1 == TIMER { EV_CLEAR } else { EV_CLEAR | EV_ONESHOT };
     add(
         handle,
         key,
-        if repeats { EV_CLEAR } else { EV_CLEAR | EV_ONESHOT },
+        flags,
         user_data,
-        Some(sender),
+        Some(Timer { start: Instant::now(), period, counted: 0, _alarm }),
     )?;
     let ticker = std::thread::Builder::new().spawn(move || {
         signals::set_host_mask(u64::MAX);
         while receiver.recv_timeout(period) == Err(RecvTimeoutError::Timeout)
-            && trigger(handle, key, |event| event.data += 1).is_ok()
-            && repeats
+            && QUEUES.get(handle).map(|queue| queue.update(|_| ())).is_ok()
+            && key.1 == TIMER
         {}
     });
     ticker.map(drop).map_err(|_| ENOMEM)
@@ -138,9 +153,10 @@ fn delete(handle: u32, key: Key) -> Result {
     })
 }
 
-fn trigger(handle: u32, key: Key, change: impl FnOnce(&mut Event)) -> Result {
+fn trigger(handle: u32, id: i32, user_data: usize) -> Result {
+    let key = (id, USER);
     QUEUES.get(handle)?.update(|Waitable { value: queue, .. }| {
-        change(&mut queue.events.get_mut(&key).ok_or(ENOENT)?.0);
+        queue.events.get_mut(&key).ok_or(ENOENT)?.0.user_data = user_data;
         if !queue.active.contains(&key) {
             queue.active.push(key);
         }

@@ -1,7 +1,7 @@
-//! The console's memory calls. Most checks here are [scripts](script), which restate what the
+//! The console's memory calls. Most checks here are [scripts](step), which restate what the
 //! community's hardware tests assert. `data/hardware.tsv` gives the source of each.
 //!
-//! Read "Calls that can harm a console" in `docs/checks.md` before adding one.
+//! Read "Calls that can harm a console" in `docs/hardware.md` before adding one.
 
 /// Lists scripts under the function that they test.
 macro_rules! scripts {
@@ -18,9 +18,11 @@ mod mapping;
 pub mod mmap;
 pub mod physical;
 mod pools;
+mod queries;
 pub mod regions;
 mod script;
 mod sequence;
+mod step;
 mod window;
 
 use faultpad_core::Provenance::{self, Hardware};
@@ -29,7 +31,7 @@ use super::*;
 use crate::kernel::memory::PAGE;
 use calls::*;
 use mapping::*;
-use script::{Script, Search, Step, Step::*};
+use step::{Script, Search, Step, Step::*};
 
 const PS4: Abi = Abi::PS4;
 

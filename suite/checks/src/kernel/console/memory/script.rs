@@ -1,104 +1,14 @@
-//! A check as a list of steps. Ranges count pages from the start of the [`Window`], and "area"
-//! means a range of direct memory.
+//! Runs the steps of a script.
 
-use core::fmt::{self, Display};
+use core::fmt::Display;
 use core::ops::Range;
 
 use faultpad_core::Observed;
 
+use super::step::Pages;
 use super::window::{WINDOW_BYTES, Window};
 use super::*;
 use crate::kernel::scratch::Descriptor;
-
-type Pages = Range<usize>;
-
-pub struct Script(pub &'static [Step]);
-
-pub enum Step {
-    // Calls, which must return 0.
-    Map(Mapping),
-    /// Maps, and the result must lie so many bytes into the window.
-    Lands(Mapping, usize),
-    /// Maps anonymous memory with this further flag, which must behave as it does without.
-    IsOrdinary(c_int),
-    /// Maps more than is left of the flexible budget.
-    MapTooMuch(Mapping),
-    Unmap(Pages),
-    ReleaseFlexible(Pages),
-    Protect(Pages, c_int),
-    /// Protects this range of bytes.
-    ProtectBytes(Range<usize>, c_int),
-    /// Sets a memory type and a protection.
-    Retype(Pages, c_int, c_int),
-    Name(Pages, &'static CStr),
-    /// Allocates just this area, with a memory type.
-    Allocate(Pages, c_int),
-    /// Allocates, and must get this page.
-    Finds(Search, usize),
-    /// Releases this range of bytes of direct memory.
-    Release(Range<usize>),
-    CheckedRelease(Pages),
-    /// The largest free part of a range of bytes of direct memory, for an alignment, is that range.
-    Available(Range<usize>, usize, Range<usize>),
-    /// The call must return this error instead.
-    Fails(c_int, &'static Step),
-
-    // What the queries must say.
-    /// Each range is one whole region for `sceKernelVirtualQuery`.
-    Regions(&'static [Pages]),
-    /// The same for `sceKernelQueryMemoryProtection`.
-    Extents(&'static [Pages]),
-    /// One region of flexible memory, with this protection.
-    IsFlexible(Pages, c_int),
-    IsReserved(Pages),
-    /// One region with this protection and memory type, from this page of direct memory on.
-    IsDirect(Pages, c_int, c_int, usize),
-    /// The protection of a page.
-    Shows(usize, c_int),
-    IsNamed(usize, &'static CStr),
-    IsUnmapped(usize),
-    /// Each is one whole area, with its memory type.
-    Areas(&'static [(Pages, c_int)]),
-    IsUnallocated(usize),
-    /// Mapping takes this many bytes of the flexible budget, and unmapping gives them back.
-    Spends(Mapping, usize),
-
-    // Contents.
-    /// Writes this number to both ends of the first page, the next number to the next, and so on.
-    Store(Pages, u8),
-    Holds(Pages, u8),
-    /// No page holds what [`Step::Store`] would have put there.
-    Lacks(Pages, u8),
-    /// The byte at this offset in the window.
-    Byte(usize, u8),
-    /// The file's first byte, by `read`.
-    FileStartsWith(u8),
-    StoreCode(usize),
-    RunCode(usize),
-
-    /// Several steps that many scripts share.
-    All(&'static [Step]),
-    /// Whatever the other steps cannot say.
-    Body(fn(&Window) -> Outcome),
-    /// Runs the first steps if the eboot declares this SDK version or a later one, such as 0x250 for
-    /// 2.50, and else the second.
-    Since(u32, &'static [Step], &'static [Step]),
-}
-
-/// The arguments of `sceKernelAllocateDirectMemory`. A bound counts pages, or is passed as it is
-/// if negative. That keeps the start on a page, as a console needs.
-#[derive(Clone, Copy, Debug)]
-pub struct Search {
-    pub from: isize,
-    pub to: isize,
-    pub length: usize,
-    pub alignment: usize,
-    pub memory_type: c_int,
-}
-
-impl Search {
-    pub const PAGE: Self = Self { from: 0, to: 64, length: PAGE, alignment: 0, memory_type: ONION };
-}
 
 /// `mov eax, 0x100` and `ret`.
 const CODE: [u8; 6] = [0xB8, 0, 1, 0, 0, 0xC3];
@@ -108,11 +18,11 @@ pub fn run(probe: &Probe, script: &Script) -> Outcome {
 }
 
 pub struct Runner<'a> {
-    window: &'a Window<'a>,
+    pub window: &'a Window<'a>,
     /// The step that is running, from 1.
-    number: usize,
+    pub number: usize,
     /// The status that its call must return.
-    wanted: c_int,
+    pub wanted: c_int,
 }
 
 impl<'a> Runner<'a> {
@@ -131,7 +41,7 @@ impl<'a> Runner<'a> {
         self.window.probe.equal(format_args!("step {}, {what}", self.number), seen, wanted)
     }
 
-    fn returns(&self, what: impl Display, status: c_int) -> Outcome {
+    pub fn returns(&self, what: impl Display, status: c_int) -> Outcome {
         self.window.probe.status(format_args!("step {}, {what}", self.number), status, self.wanted)
     }
 
@@ -263,65 +173,6 @@ impl<'a> Runner<'a> {
         }
     }
 
-    /// Runs a step that only queries.
-    fn ask(&self, step: &Step) -> Outcome {
-        let window = self.window;
-        match *step {
-            Regions(all) => all.iter().try_for_each(|pages| self.region(pages).map(drop)),
-            Extents(all) => all.iter().try_for_each(|pages| {
-                let (address, mut start, mut end) = (window.span(pages).0, 0, 0);
-                // SAFETY: it writes only the locals.
-                let status = unsafe {
-                    sceKernelQueryMemoryProtection(address, &mut start, &mut end, &mut 0)
-                };
-                self.returns(
-                    format_args!("sceKernelQueryMemoryProtection of page {}", pages.start),
-                    status,
-                )?;
-                if status != 0 {
-                    return Ok(());
-                }
-                self.spans("range with one protection", start..end, window.start, pages)
-            }),
-            IsFlexible(ref pages, protection) => {
-                self.describes(pages, IS_FLEXIBLE | IS_COMMITTED, protection, 0, 0)
-            }
-            IsReserved(ref pages) => self.describes(pages, 0, 0, 0, 0),
-            IsDirect(ref pages, protection, memory_type, page) => {
-                let physical = window.physical()? + page * PAGE;
-                self.describes(pages, IS_DIRECT | IS_COMMITTED, protection, memory_type, physical)
-            }
-            Shows(page, wanted) => self.equal(
-                format_args!("the protection of page {page}"),
-                self.query(page)?.protection,
-                wanted,
-            ),
-            IsNamed(page, wanted) => {
-                let name = self.query(page)?.name;
-                let seen = CStr::from_bytes_until_nul(&name).ok();
-                self.equal(
-                    format_args!("page {page} is named {wanted:?}"),
-                    seen == Some(wanted),
-                    true,
-                )
-            }
-            IsUnmapped(page) => {
-                let status = query(window.start + page * PAGE).err().unwrap_or(0);
-                let runner = Self { wanted: sce_error(ABI.EACCES), ..*self };
-                runner.returns(format_args!("the query of page {page}"), status)
-            }
-            Areas(all) => all.iter().try_for_each(|(pages, wanted)| {
-                let (memory_type, area) = self.area(pages.start)?;
-                self.spans("area", area, window.physical()?, pages)?;
-                self.equal(format_args!("the type of area {pages:?}"), memory_type, *wanted)
-            }),
-            IsUnallocated(page) => {
-                Self { wanted: sce_error(ABI.ENOENT), ..*self }.area(page).map(drop)
-            }
-            _ => unreachable!("`run` handles every other step"),
-        }
-    }
-
     fn map(&self, mapping: &Mapping) -> Outcome<usize> {
         let (window, length) = (self.window, mapping.length);
         let wanted = mapping.wanted_address(window);
@@ -411,74 +262,11 @@ impl<'a> Runner<'a> {
             move |(page, byte)| [0, PAGE - 1].map(|at| (page, start + page * PAGE + at, byte));
         pages.clone().zip(first..=u8::MAX).flat_map(both)
     }
-
-    pub fn query(&self, page: usize) -> Outcome<Region> {
-        let region = query(self.window.start + page * PAGE);
-        let status = *region.as_ref().err().unwrap_or(&0);
-        self.returns(format_args!("the query of page {page}"), status)?;
-        Ok(region.unwrap_or_default())
-    }
-
-    fn region(&self, pages: &Pages) -> Outcome<Region> {
-        let region = self.query(pages.start)?;
-        self.spans("region", region.start..region.end, self.window.start, pages).map(|()| region)
-    }
-
-    fn describes(
-        &self,
-        pages: &Pages,
-        kind: u8,
-        protection: c_int,
-        memory_type: c_int,
-        physical: usize,
-    ) -> Outcome {
-        let region = self.region(pages)?;
-        self.equal(format_args!("the kind bits of {pages:?}"), region.kind & KIND_BITS, kind)?;
-        self.equal(format_args!("the protection of {pages:?}"), region.protection, protection)?;
-        self.equal(format_args!("the memory type of {pages:?}"), region.memory_type, memory_type)?;
-        self.equal(
-            format_args!("the offset of {pages:?} is right"),
-            region.physical == physical,
-            true,
-        )
-    }
-
-    fn area(&self, page: usize) -> Outcome<(c_int, Range<usize>)> {
-        let (physical, mut memory_type, mut area) =
-            (self.window.physical()? + page * PAGE, -1, 0..0);
-        // SAFETY: it writes only the locals.
-        let status = unsafe {
-            sceKernelGetDirectMemoryType(physical, &mut memory_type, &mut area.start, &mut area.end)
-        };
-        self.returns(format_args!("sceKernelGetDirectMemoryType of page {page}"), status)?;
-        Ok((memory_type, area))
-    }
-
-    fn spans(&self, what: &str, seen: Range<usize>, base: usize, wanted: &Pages) -> Outcome {
-        let seen = Bounds([seen.start, seen.end].map(|bound| within(bound, base)));
-        let what = format_args!("the pages of the {what} at page {}", wanted.start);
-        self.equal(what, seen, Bounds([wanted.start, wanted.end].map(|page| Some(page * PAGE))))
-    }
 }
 
 /// An address as an offset into a window, since addresses themselves differ from run to run.
-fn within(address: usize, start: usize) -> Option<usize> {
+pub fn within(address: usize, start: usize) -> Option<usize> {
     address.checked_sub(start).filter(|&offset| offset <= WINDOW_BYTES)
-}
-
-/// Two offsets, shown as a range of pages.
-#[derive(Debug, PartialEq)]
-struct Bounds([Option<usize>; 2]);
-
-impl Observed for Bounds {
-    fn show(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0 {
-            [Some(start), Some(end)] if (start | end) % PAGE == 0 => {
-                write!(out, "{}..{}", start / PAGE, end / PAGE)
-            }
-            _ => out.write_str("a range that is not whole pages of the window"),
-        }
-    }
 }
 
 /// Such as 0x250 for 2.50.
