@@ -86,14 +86,14 @@ fn the_emulator_protects_a_page_only_when_mprotect_forbids_everything() {
 fn direct_memory_is_shared_between_its_mappings_until_it_is_released() {
     guest!(
         "try sceKernelMapDirectMemory, r15, 0x4000, 3, 0, 0, 0"
-        "try sceKernelAllocateDirectMemory, 1, 0x1000000, 0x8000, 0x10000, 0, r15+16; show [r15 + 16]"
+        "try sceKernelAllocateDirectMemory, 0x4000, 0x1000000, 0x8000, 0x10000, 0, r15+16; show [r15 + 16]"
         "try sceKernelMapDirectMemory, r15, 0x8000, 3, 0, 0x10000, 0"
         "try sceKernelMapDirectMemory, r15+8, 0x4000, 3, 0, 0x14000, 0"
         "mov rbx, [r15]; mov rbp, [r15 + 8]; mov qword ptr [rbx + 0x4000], 7; show [rbp]"
         "try sceKernelReleaseDirectMemory, 0x14000, 0x4000; show [rbx]; show [rbp]"
     )
     .run("console")
-    .assert(&[sce(12), 0, 0x10000, 0, 0, 7, 0, 0], killed(libc::SIGSEGV));
+    .assert(&[sce(13), 0, 0x10000, 0, 0, 7, 0, 0], killed(libc::SIGSEGV));
 }
 
 #[test]
