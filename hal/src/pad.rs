@@ -29,7 +29,7 @@ pub struct Pad {
 
 /// What a pad's seal says about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(isize)]
+#[repr(i64)]
 pub enum PadState {
     /// It waits for a fault.
     Armed = 0,

@@ -10,6 +10,8 @@ use libc::{c_int, ucontext_t};
 /// Where a signal frame's XSAVE area holds PKRU, or 0 without protection keys.
 static PKRU_OFFSET: AtomicUsize = AtomicUsize::new(0);
 const PKRU_COMPONENT: u32 = 9;
+/// Where a context points at that area: after its 23 registers. For musl, `libc` hides this field.
+const FLOAT_STATE: usize = core::mem::offset_of!(ucontext_t, uc_mcontext.gregs) + 23 * 8;
 
 #[inline]
 fn register(context: &ucontext_t, index: c_int) -> usize {
@@ -63,8 +65,11 @@ pub fn is_returning_from_raise(context: &ucontext_t, signal: c_int) -> bool {
 
 /// Moves the context's pointer into its own signal frame, once the frame has been copied.
 pub fn relocate(context: &mut ucontext_t, distance: isize) {
-    let state = &mut context.uc_mcontext.fpregs;
-    *state = state.wrapping_byte_offset(distance);
+    // SAFETY: the word lies in the context, and holds a pointer.
+    unsafe {
+        let state = core::ptr::from_mut(context).byte_add(FLOAT_STATE).cast::<*mut u8>();
+        *state = (*state).wrapping_offset(distance);
+    }
 }
 
 /// Asks the processor now, because under a hypervisor `cpuid` costs more than a fault.
@@ -80,7 +85,9 @@ pub fn prepare() {
 pub fn restore_protection_keys(context: &ucontext_t) {
     const MAGIC: (usize, u32) = (464, 0x4650_5853);
     const SAVED_COMPONENTS: usize = 512;
-    let (area, offset) = (context.uc_mcontext.fpregs.cast::<u8>(), PKRU_OFFSET.load(Relaxed));
+    // SAFETY: the word lies in the context, and holds a pointer.
+    let area = unsafe { *core::ptr::from_ref(context).byte_add(FLOAT_STATE).cast::<*const u8>() };
+    let offset = PKRU_OFFSET.load(Relaxed);
     if offset == 0 || area.is_null() {
         return;
     }

@@ -76,11 +76,12 @@ fn a_fault_is_located_by_module_and_offset() {
     let place = faultpad::locate(fault.pc().unwrap()).unwrap();
     let program = std::env::current_exe().unwrap();
     assert_eq!(place.module.to_str().ok(), program.file_name().unwrap().to_str());
-    // The program is position-independent, so its offsets count from its first mapping.
+    // Offsets count from the first mapping, unless the program was linked at a fixed address.
     let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
     let first = maps.lines().find(|line| line.ends_with(program.to_str().unwrap())).unwrap();
     let start = usize::from_str_radix(first.split('-').next().unwrap(), 16).unwrap();
-    assert_eq!(start + place.offset, arch::read as *const () as usize);
+    let bias = if start < 1 << 32 { 0 } else { start };
+    assert_eq!(bias + place.offset, arch::read as *const () as usize);
     assert_eq!(faultpad::located(fault).to_string(), format!("{} at {place}", fault.summary()));
 
     let nowhere = fault_of(|| arch::jump(8));

@@ -145,14 +145,15 @@ pub fn kill_self(signal: c_int) {
     kill(std::process::id(), signal);
 }
 
-pub fn this_thread() -> libc::pthread_t {
+/// An integer, because musl's `pthread_t` is a pointer, which is not `Send`.
+pub fn this_thread() -> usize {
     // SAFETY: this takes nothing and cannot fail.
-    unsafe { libc::pthread_self() }
+    unsafe { libc::pthread_self() as usize }
 }
 
-pub fn kill_thread(thread: libc::pthread_t, signal: c_int) {
+pub fn kill_thread(thread: usize, signal: c_int) {
     // SAFETY: cases pass only threads that are still running.
-    assert_eq!(unsafe { libc::pthread_kill(thread, signal) }, 0);
+    assert_eq!(unsafe { libc::pthread_kill(thread as libc::pthread_t, signal) }, 0);
 }
 
 /// The start, the size and the flags of this thread's alternate stack.
@@ -187,7 +188,7 @@ pub fn on_raw_thread(mut body: impl FnMut() + Send) {
         unsafe { (*body.cast::<&mut dyn FnMut()>())() };
         ptr::null_mut()
     }
-    let (mut body, mut thread): (&mut dyn FnMut(), _) = (&mut body, 0);
+    let (mut body, mut thread): (&mut dyn FnMut(), _) = (&mut body, 0 as libc::pthread_t);
     // SAFETY: the argument is what `start` expects, and the thread is joined once.
     unsafe {
         let argument = (&raw mut body).cast();
