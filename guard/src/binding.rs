@@ -69,6 +69,7 @@ pub unsafe fn link_barrier(pads: &Pads, pad: *mut Pad) {
 
 /// Changes the head of the chain, before any code that follows can fault.
 #[inline]
+#[allow(clippy::not_unsafe_ptr_arg_deref)] // the pointer is stored, not followed
 pub fn set_innermost(pads: &Pads, pad: *mut Pad) {
     // The compiler does not know that a later fault reads the head. It would be free to drop or
     // delay a plain store, and that fault would then land in a call that has already returned.

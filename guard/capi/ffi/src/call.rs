@@ -134,7 +134,9 @@ unsafe extern "C-unwind" fn faultpad_call_unguarded(
         let linked = Platform::pads().map(|pads| Linked::new(pads.as_ref(), marked));
         linked.as_ref().inspect(|linked| binding::link_barrier(linked.pads, pad));
         call(call_body as *const (), &mut body, pad, ptr::null());
-        linked.map(Linked::unlink);
+        if let Some(linked) = linked {
+            linked.unlink();
+        }
     }
 }
 
