@@ -87,6 +87,13 @@ fn catch<T>(body: impl FnOnce() -> T) -> Result<T, Fault> {
     unsafe { GUARD.catch(body) }
 }
 
+/// Only the double ends threads, and it does so behind libc's back.
+fn require_joining_of_ended_threads() {
+    if cfg!(target_env = "musl") {
+        crate::unsupported("musl never joins a thread that ended by the system call");
+    }
+}
+
 fn assert_guarded() {
     for address in [1, 2] {
         assert_eq!(catch(|| arch::read(address)).unwrap_err().address(), Some(address));
@@ -135,6 +142,7 @@ fn a_thread_that_cannot_be_prepared_is_counted() {
 }
 
 fn a_stray_fault_ends_its_thread_but_never_the_installer() {
+    require_joining_of_ended_threads();
     assert_guarded();
     assert_eq!(faultpad::strays().count, 0);
     for (count, has_used_the_guard) in [(1, false), (2, true)] {
@@ -151,6 +159,7 @@ fn a_stray_fault_ends_its_thread_but_never_the_installer() {
 }
 
 fn each_of_many_strays_at_once_is_recorded() {
+    require_joining_of_ended_threads();
     let stray_in_groups = |addresses: Range<usize>| {
         thread::scope(|scope| {
             for at in addresses {
