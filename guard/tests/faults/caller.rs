@@ -193,7 +193,8 @@ fn a_debugger_sees_the_callers() {
     let mut command = crate::child(&gdb, "caller::a_backtrace_sees_the_callers");
     command.env_remove("DEBUGINFOD_URLS");
     let (_, output) = crate::run(command);
-    for frame in ["distant_caller", "faults::main"] {
+    // Some ways of mangling names put a hash after the crate's.
+    for frame in ["distant_caller", "::main"] {
         let frames = output.lines().filter(|line| line.starts_with('#') && line.contains(frame));
         assert!(frames.count() >= 2, "{output}");
     }

@@ -106,7 +106,8 @@ fn another_threads_pad_is_not_used() {
 fn rust_still_reports_its_overflow() {
     still_guarded();
     let ways: [fn(); 2] = [|| arch::recurse(16), || _ = thread::spawn(|| arch::recurse(16)).join()];
-    for way in ways {
+    // On musl, Rust does not recognise an overflow of the main thread, with or without the guard.
+    for way in ways.into_iter().skip(cfg!(target_env = "musl").into()) {
         let (reader, writer) = io::pipe().unwrap();
         let death = os::death_of(move || {
             // SAFETY: both descriptors are open.
@@ -197,7 +198,8 @@ extern "C" fn scribble(_: c_int, _: *mut siginfo_t, _: *mut c_void) {
 /// ask can come meanwhile.
 fn a_stack_hungry_handler() {
     extern "C" fn handler(signal: c_int, info: *mut siginfo_t, context: *mut c_void) {
-        black_box(&mut [0x55_u8; 600 << 10]);
+        // musl gives a new thread only 128 KiB.
+        black_box(&mut [0x55_u8; if cfg!(target_env = "musl") { 64 << 10 } else { 600 << 10 }]);
         os::kill_thread(os::this_thread(), SIGUSR1);
         mend(signal, info, context);
     }
