@@ -4,12 +4,13 @@
 //! CHECKS=100000 cargo run --release -p faultpad-harness --example many_checks -- -o report.txt
 //! ```
 //!
-//! With `AS_TEST` set, it takes the command line of a `cargo test` binary.
+//! With `BUSY` set, each computes for about 5 ms instead, and none faults. With `AS_TEST` set, it takes the command line of a `cargo test` binary.
 
 #![allow(unsafe_code)]
 
 use std::ffi::c_char;
 use std::fmt;
+use std::hint::black_box;
 use std::process::ExitCode;
 use std::sync::OnceLock;
 
@@ -23,6 +24,7 @@ functions! {
 }
 
 static CHECKS: OnceLock<usize> = OnceLock::new();
+static BUSY: OnceLock<()> = OnceLock::new();
 
 struct Lengths;
 
@@ -36,6 +38,10 @@ impl Table for Lengths {
     }
 
     fn run(&self, row: usize, probe: &Probe) -> Outcome {
+        if BUSY.get().is_some() {
+            let sum = (0..10_000_000_u64).fold(0, |sum, step| black_box(sum ^ step));
+            return probe.differs("the sum", sum, u64::MAX);
+        }
         let text = if row % 100 == 99 { std::ptr::null() } else { c"four".as_ptr() };
         // SAFETY: it is a C string, or null, which faults in libc.
         probe.equal("the length", unsafe { strlen(text) }, 4)
@@ -56,6 +62,7 @@ fn main() -> ExitCode {
         };
         CHECKS.get_or_init(|| count);
     }
+    std::env::var_os("BUSY").map(|_| BUSY.set(()));
     if std::env::var_os("AS_TEST").is_some() {
         faultpad_harness::test_main(&SUITE)
     } else {

@@ -35,6 +35,13 @@ fn main() {
             &|| ours(10 * CHECKS, &[]),
         ],
     );
+    let baseline = &scratch.path().join("baseline.txt");
+    ours(CHECKS, &[]);
+    std::fs::copy(output, baseline).unwrap();
+    let gate = || run(Command::new(example).arg("--baseline").arg(baseline), CHECKS, output, 0);
+    let [gated] = Cost::best(15, [&gate]);
+    let busy = |jobs| run(Command::new(example).env("BUSY", "1").arg(jobs), 400, output, 0);
+    let [one_job, two_jobs] = Cost::best(3, [&|| busy("-j1"), &|| busy("-j2")]);
     let [check] = Cost::best(2, [&|| peer(check)]);
 
     println!("{CHECKS} checks, 1% faulting        time  peak memory  cmocka/this  Check/this");
@@ -42,6 +49,7 @@ fn main() {
         ("floor: one write a check", floor),
         ("faultpad --in-process", in_process),
         ("faultpad, supervised", supervised),
+        ("the same, with a baseline", gated),
         ("faultpad under cargo test", test),
         ("cmocka", cmocka),
         ("Check, a fork a test", check),
@@ -59,6 +67,11 @@ fn main() {
         "ten times the checks take {:.1} times as long in process, and {:.1} supervised",
         in_process_10.over(in_process),
         supervised_10.over(supervised),
+    );
+    println!(
+        "400 checks that compute take {:.0} ms, and are {:.2} times faster with two jobs",
+        one_job.milliseconds(),
+        one_job.over(two_jobs),
     );
 }
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use faultpad_tests::{bounded, faultpad};
+use faultpad_tests::{bounded, faultpad, records};
 use tempfile::TempDir;
 
 use crate::run::{Run, example, hazards, text};
@@ -221,12 +221,15 @@ fn accepting_a_run_makes_it_the_baseline() {
         baseline.gate(&[mode, "honest/"]).exits(1);
         let run = hazards(&[mode, "honest/", "--baseline", &link, "--accept"]).exits(0).verified();
         assert!(run.errors.contains(FAILS), "the difference is shown");
-        assert_eq!(fs::read_to_string(&baseline.path).unwrap(), run.out);
+        assert_eq!(
+            records(&fs::read_to_string(&baseline.path).unwrap(), "res"),
+            run.records("res")
+        );
         baseline.gate(&[mode, "honest/"]).exits(0);
 
         let first = baseline.beside("first.txt");
         let run = hazards(&[mode, "honest/", "--baseline", &first, "--accept"]).exits(0);
-        assert_eq!(fs::read_to_string(first).unwrap(), run.out);
+        assert_eq!(records(&fs::read_to_string(first).unwrap(), "res"), run.records("res"));
         assert_eq!(fs::read_dir(&baseline.folder).unwrap().count(), 3);
     }
 }

@@ -192,7 +192,9 @@ impl Batch {
         pool: &mut Pool<'_>,
         settings: &Settings<'_>,
     ) -> Result<(), Error> {
-        if pool.log_lags.is_none() && self.process.has_accepted {
+        let is_known = self.progress.is_in_check()
+            && (settings.known)(self.progress.latest()) == Some(CheckOutcome::Lost);
+        if pool.log_lags.is_none() && self.process.has_accepted && !is_known {
             pool.log_lags = Some(trial::log_lags(pool)?);
             if pool.log_lags == Some(true) {
                 // The last record to arrive says nothing of where it died. From now on each `try`
@@ -211,7 +213,6 @@ impl Batch {
             self.records.close(Entry::Prerequisite { number, observation }, &id);
             return Ok(());
         }
-        let is_known = (settings.known)(self.progress.latest()) == Some(CheckOutcome::Lost);
         match self.progress.process_died() {
             NextStep::Continue => {
                 let place = match self.progress.latest() {
