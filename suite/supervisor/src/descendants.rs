@@ -38,5 +38,5 @@ fn end_children(spared: Option<Pid>) -> rustix::io::Result<usize> {
     let children = ids.filter_map(Pid::from_raw).filter(|&child| Some(child) != spared);
     // A child that runs as another user cannot be killed, and so must not be waited for.
     let killed = children.filter(|&child| kill_process(child, Signal::KILL).is_ok());
-    Ok(killed.map(|child| waitpid(Some(child), WaitOptions::empty())).count())
+    Ok(killed.filter(|&child| waitpid(Some(child), WaitOptions::empty()).is_ok()).count())
 }

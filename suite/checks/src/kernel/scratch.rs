@@ -100,7 +100,7 @@ impl<'a> Scratch<'a> {
                 }
             }
         }
-        probe.skip(format_args!("no free name for a folder in {parent:?}"))
+        probe.fail("mkdir gives EEXIST for each of 1000 new names")
     }
 
     pub fn root(self) -> Path {

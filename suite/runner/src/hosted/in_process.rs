@@ -13,8 +13,8 @@ use faultpad_supervisor::{Follower, Outputs, exit_status};
 
 use super::reviewer::{Reviewer, out_of_the_way};
 use super::{Result, early_exit, flush_prints};
-use crate::CANNOT_RUN;
-use crate::process::{self, ForkMark, Unforked, complain};
+use crate::process::{self, ForkMark, Unforked};
+use crate::program::refuse;
 
 /// Returns only with an error from before the first check.
 pub fn run(
@@ -36,18 +36,18 @@ pub fn run(
     let outcome = plan.run(Launch { no_guard, ..Launch::default() }, &mut sink);
     let reviewers_status = reviewer.and_then(|reviewer| reviewer.finish(outcome.is_err()));
     let status = match outcome {
-        Ok(summary) => exit_status(Ok(summary.verdict), reviewers_status).map_err(complain),
+        Ok(summary) => exit_status(Ok(summary.verdict), reviewers_status).unwrap_or_else(refuse),
         // Its `Display` allocates.
         Err(RunError::Write(WriteError::Os(errno))) => {
             let mut text = [0; 128];
             // SAFETY: the pointer and the length describe `text`.
             unsafe { libc::strerror_r(errno, text.as_mut_ptr().cast(), text.len()) };
             let text = CStr::from_bytes_until_nul(&text).unwrap_or_default().to_str().unwrap_or("");
-            Err(complain(format_args!("cannot write the report: {text}")))
+            refuse(format_args!("cannot write the report: {text}"))
         }
-        Err(error) => Err(complain(error)),
+        Err(error) => refuse(error),
     };
-    exit(status.unwrap_or(CANNOT_RUN), outcome.is_ok_and(|summary| summary.is_process_trusted))
+    exit(status, outcome.is_ok_and(|summary| summary.is_process_trusted))
 }
 
 /// Runs the exit handlers and flushes the streams. After a fault that may hang or fault again, so

@@ -10,7 +10,7 @@
 
 use core::cell::UnsafeCell;
 use core::ptr::{self, NonNull};
-use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::Ordering::{self, Acquire, Relaxed};
 use core::sync::atomic::{AtomicI32, AtomicU32};
 
 use rustix::fd::BorrowedFd;
@@ -67,7 +67,7 @@ impl<const CAPACITY: usize> Text<CAPACITY> {
         // SAFETY: nobody else is looking, and any bytes are valid.
         let room = unsafe { &mut *self.bytes.get() }.get_mut(..text.len()).ok_or(Errno::TOOBIG)?;
         room.copy_from_slice(text);
-        self.length.store(text.len() as u32, Release);
+        self.length.store(text.len() as u32, Ordering::Release);
         Ok(())
     }
 
