@@ -19,6 +19,7 @@ use std::path::{Path, PathBuf};
 /// is killed outright.
 pub struct ScratchFolder {
     path: PathBuf,
+    #[cfg_attr(windows, expect(dead_code))]
     janitor: Janitor,
 }
 
