@@ -91,10 +91,11 @@ fn expect_stub(probe: &Probe, subject: &'static Subject) -> Outcome {
 fn ignores_invalid_arguments(probe: &Probe, address: usize) -> bool {
     let placeholders = [(0, 0), (ABI.ENOSYS, 0), (sce_error(ABI.ENOSYS), 0), (-1, ABI.ENOSYS)];
     let mut first_answer = None;
-    invalid_numbers().all(|number| {
+    // Most calls have arguments that differ, since `memcmp` returns at once for equal pointers.
+    let mut calls = invalid_numbers().map(|number| (number, 1)).chain([(65, 0)]);
+    calls.all(|(number, step)| {
         probe.set_errno(0);
-        // The arguments differ, since `memcmp` and its like return at once for equal pointers.
-        let result = call(address, core::array::from_fn(|at| number + at), [0.0; 3]).integer;
+        let result = call(address, core::array::from_fn(|at| number + at * step), [0.0; 3]).integer;
         let answer = (result as c_int, probe.errno());
         // A pointer is null only if all of it is.
         let is_placeholder = placeholders.contains(&answer) && (answer.0 != 0 || result == 0);

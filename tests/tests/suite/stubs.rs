@@ -56,26 +56,22 @@ fn a_planted_bug_is_missing_only_if_it_makes_a_stub() {
         "stacksize-ignored",
         "dlsym-unknown-succeeds",
     ];
+    let is_misjudged = |&&[plant, id, _]: &&[&str; 3]| {
+        let report = supervised(&[id], &["--profile", "console", "--plant", plant]);
+        assert!(verdicts(&report).iter().any(|it| it.id == id && it.status != "pass"), "{report}");
+        missing(&report, "stub").is_empty() == STUBS.contains(&plant)
+    };
     let catches = Vec::from_iter(catches());
     // Side by side, since some of these runs wait for a deadline.
-    std::thread::scope(|scope| {
-        for share in catches.chunks(catches.len().div_ceil(8)) {
-            scope.spawn(move || {
-                for &[plant, id, _] in share {
-                    let report = supervised(&[id], &["--profile", "console", "--plant", plant]);
-                    assert!(
-                        verdicts(&report).iter().any(|it| it.id == id && it.status != "pass"),
-                        "{report}"
-                    );
-                    assert_eq!(
-                        !missing(&report, "stub").is_empty(),
-                        STUBS.contains(&plant),
-                        "{plant}"
-                    );
-                }
-            });
-        }
+    let misjudged = std::thread::scope(|scope| {
+        let shares = catches.chunks(catches.len().div_ceil(8));
+        let threads =
+            shares.map(|share| scope.spawn(|| Vec::from_iter(share.iter().filter(is_misjudged))));
+        Vec::from_iter(
+            Vec::from_iter(threads).into_iter().flat_map(|thread| thread.join().unwrap()),
+        )
     });
+    assert!(misjudged.is_empty(), "{misjudged:?}");
 }
 
 #[test]
@@ -109,4 +105,15 @@ fn a_function_that_does_not_resolve_is_missing() {
         !unresolved.is_empty() && unresolved.iter().all(|id| id.ends_with("/libScePosix")),
         "{report}"
     );
+}
+
+#[test]
+fn an_accepted_baseline_keeps_the_missing_functions_and_nothing_that_varies() {
+    let (app, id) = (App::suite(), "035-libc/isalpha-is-the-52-letters");
+    let baseline = app.path("baseline.txt");
+    let options = [id, "050-time", "--accept", "--baseline", baseline.to_str().unwrap()];
+    let report = supervised(&options, &["--profile", "console", "--hollow", "isalpha"]);
+    let stored = std::fs::read_to_string(baseline).unwrap();
+    assert_eq!((verdicts(&stored), missing(&stored, "stub")), (verdicts(&report), [id].into()));
+    assert!(report.contains("OBS|measure|") && !stored.contains("OBS|measure|"), "{report}");
 }

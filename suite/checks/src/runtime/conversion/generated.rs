@@ -47,8 +47,10 @@ fn divides(probe: &Probe, callee: &Callee, kind: Integer) -> Outcome {
                 (quotient, remainder)
             }
         };
-        let wanted = (dividend / divisor, dividend % divisor);
-        probe.equal(format_args!("{callee}({dividend}, {divisor})"), seen, wanted)
+        // One at a time, since a stub leaves garbage in the remainder's register.
+        let call = format_args!("{callee}({dividend}, {divisor})");
+        probe.equal(format_args!("the quotient of {call}"), seen.0, dividend / divisor)?;
+        probe.equal(format_args!("the remainder of {call}"), seen.1, dividend % divisor)
     })
 }
 
