@@ -200,6 +200,8 @@ fn the_shadps4_profiles_break_the_signal_checks_that_the_emulator_breaks() {
     for (profile, broken) in [("shadps4-main", &main[..]), ("shadps4-0.18", &release)] {
         let run = App::suite().run(profile, &["019-posixerr/sig", "026-signal/", "027-sigmask/"]);
         let mut seen = [run.ids("fail"), run.ids("crash")].concat();
+        // The lists are of the first spelling, and 0.18 has not run the check of high signals.
+        seen.retain(|id| id.matches('/').count() == 1 && !id.ends_with("mask-keeps-high-signals"));
         let mut broken = broken.to_vec();
         seen.sort_unstable();
         broken.sort_unstable();

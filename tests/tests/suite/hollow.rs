@@ -22,10 +22,28 @@ const NEEDED_BY_THE_HARNESS: &[&str] = &[
     "sceKernelRead",
     "sceKernelUsleep",
     "sceKernelWrite",
+    "scePthreadAttrDestroy",
+    "scePthreadAttrInit",
+    "scePthreadAttrSetdetachstate",
+    "scePthreadAttrSetguardsize",
+    "scePthreadAttrSetstacksize",
+    "scePthreadCreate",
+    "scePthreadDetach",
+    "scePthreadExit",
+    "scePthreadGetspecific",
+    "scePthreadKeyCreate",
+    "scePthreadSelf",
+    "scePthreadSetspecific",
+    "scePthreadYield",
+    "_sigaction",
+    "_sigprocmask",
     "sigaction",
     "sigaltstack",
     "sigprocmask",
 ];
+
+/// A program has no way to tell that one of these did nothing.
+const WITHOUT_VISIBLE_EFFECT: &[&str] = &["free", "pthread_yield", "sched_yield"];
 
 #[test]
 fn under_the_hollow_profile_only_what_the_harness_needs_passes() {
@@ -33,7 +51,10 @@ fn under_the_hollow_profile_only_what_the_harness_needs_passes() {
     run.assert_complete();
     let (passed, failed) = (run.ids("pass"), run.ids("fail"));
     for (id, function) in tried(&run.text).filter(|(id, _)| passed.contains(id)) {
-        assert!(NEEDED_BY_THE_HARNESS.contains(&function), "{id} passed with a hollow {function}");
+        assert!(
+            [NEEDED_BY_THE_HARNESS, WITHOUT_VISIBLE_EFFECT].concat().contains(&function),
+            "{id} passed with a hollow {function}"
+        );
     }
     // The eboot has copies of these, which would pass.
     for copied in ["strlen", "memcpy", "memmove", "memset", "memcmp", "floor", "sqrt", "fmod"] {
@@ -58,14 +79,13 @@ fn a_function_that_alone_is_hollow_passes_none_of_its_checks() {
         checks.entry(function).or_default().push(id);
     }
     checks.retain(|function, _| !NEEDED_BY_THE_HARNESS.contains(function));
-    // ISO C gives a program no way to tell that `free` did nothing.
-    checks.remove("free");
+    checks.retain(|function, _| !WITHOUT_VISIBLE_EFFECT.contains(function));
     let checks = Vec::from_iter(checks);
     assert!(checks.len() > 200);
 
     // Side by side, since some of these runs wait for a deadline.
     std::thread::scope(|scope| {
-        for share in checks.chunks(checks.len().div_ceil(8)) {
+        for share in checks.chunks(checks.len().div_ceil(24)) {
             scope.spawn(move || share.iter().for_each(|(function, ids)| hollowed(function, ids)));
         }
     });

@@ -135,14 +135,18 @@ const CHECKS: &[Check] = unsafe {
                 store(&[old]);
                 step.fetch_add(1, SeqCst);
                 faultpad_core::wait_until(PATIENCE, || step.load(SeqCst) > 1);
-                (old.get)(next.load(SeqCst) as Key)
+                (old.get)(next.load(SeqCst) as Key).wrapping_add(TOKEN)
             };
             let thread = spawn(probe, None, run)?;
             probe.eventually("the thread has stored its value", || step.load(SeqCst) == 1)?;
             must!(probe, pthread_key_delete(first));
             next.store(key(probe, None)? as usize, SeqCst);
             step.store(2, SeqCst);
-            probe.equal("its value of the next key is null", join(probe, thread)? == 0, true)?;
+            probe.equal(
+                "its value of the next key is null",
+                join(probe, thread)? == TOKEN,
+                true,
+            )?;
             probe.equal("the calls of the deleted key's destructor", old.calls.load(SeqCst), 0)
         }),
         Check::new("keys-run-out-and-come-back", &pthread_key_create, Spec, |probe| {
