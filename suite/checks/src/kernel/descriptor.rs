@@ -184,6 +184,8 @@ const CHECKS: &[Check] = unsafe {
         Check::new("nonblocking-pipe-says-try-again", &fcntl, Spec, |probe| {
             let [reader, _] = ends(probe)?;
             probe.succeeds("fcntl", || fcntl(reader.number, ABI.F_SETFL, ABI.O_NONBLOCK))?;
+            let flags = fcntl(reader.number, ABI.F_GETFL, 0);
+            probe.equal("the flag", flags & ABI.O_NONBLOCK, ABI.O_NONBLOCK)?;
             probe.refuses("the read", ABI.EAGAIN, || read(reader.number, &mut 0, 1))
         })
         .needs(PIPES),

@@ -46,7 +46,8 @@ const CHECKS: &[Check] = unsafe {
             let (gate, theirs) = (probe.counter(), probe.counter());
             probe.worker(|| {
                 wait_at(gate);
-                theirs.store(or_errno(close(NO_DESCRIPTOR)) as usize, SeqCst);
+                // The wait below ends at any number but 0.
+                theirs.store(or_errno(close(NO_DESCRIPTOR)).max(1) as usize, SeqCst);
             })?;
             probe.set_errno(ABI.EDOM);
             gate.store(1, SeqCst);

@@ -54,7 +54,8 @@ const CHECKS: &[Check] = unsafe {
                 queue.trigger(ID, 0)?;
                 probe.released("the wait", &waiter, 0)
             },
-        ),
+        )
+        .needs(&["025-equeue/trigger-passes-its-data"]),
         Check::new(
             "level-event-is-reported-again",
             &sceKernelAddUserEvent,
@@ -139,5 +140,6 @@ fn with_edges<'a>(probe: &'a Probe, ids: &[c_int]) -> Outcome<Queue<'a>> {
 
 /// The event that reports a trigger of [`ID`] with [`TOKEN`].
 fn triggered(probe: &Probe) -> Outcome<Event> {
-    Queue::new(probe)?.add(ID, 0)?.trigger(ID, TOKEN)?.next()
+    let events = Queue::new(probe)?.add(ID, 0)?.trigger(ID, TOKEN)?.wait(ROOM, MOMENT)?;
+    probe.equal("the events reported", events.len(), 1).map(|()| events[0])
 }

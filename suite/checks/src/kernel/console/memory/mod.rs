@@ -3,6 +3,8 @@
 //!
 //! Read "Calls that can harm a console" in `docs/hardware.md` before adding one.
 
+#![allow(clippy::single_range_in_vec_init)] // a list of one range of pages is meant
+
 /// Lists scripts under the function that they test.
 macro_rules! scripts {
     ($provenance:ident $($function:ident { $($slug:literal: [$($step:expr),* $(,)?])* })*) => {

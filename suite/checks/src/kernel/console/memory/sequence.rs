@@ -153,11 +153,8 @@ impl Model {
         let Page { backing, protection, byte } = &mut self.pages[page];
         if let (Some(byte), READ | READ_WRITE) = (*byte, *protection) {
             // SAFETY: the page is the check's own, and can be read.
-            runner.equal(
-                format_args!("the byte of page {page}"),
-                unsafe { peek(address) },
-                byte,
-            )?;
+            let seen = unsafe { peek(address) };
+            runner.equal(format_args!("the byte of page {page}"), seen, byte)?;
         }
         if *protection == READ_WRITE {
             // SAFETY: the page is the check's own, and can be written.
