@@ -123,3 +123,14 @@ fn the_list_comes_out_of_the_emulators_log() {
         );
     }
 }
+
+#[test]
+fn a_stray_fault_fails_the_gate_unless_the_baseline_has_it() {
+    let mut bench = Bench::new("console");
+    bench.run(&["fails-anywhere", "-o", "known.txt"]).exits(1);
+    bench.profile = "stray-thread";
+    let gate = ["fails-anywhere", "--baseline", "known.txt"];
+    assert!(bench.run(&gate).exits(1).errors.contains("a stray thread faulted"));
+    bench.run(&[&gate[..], &["--accept"]].concat()).exits(0);
+    bench.run(&gate).exits(0);
+}
