@@ -261,6 +261,10 @@ abi! {
         S_IFDIR = 0o040000, S_IFMT = 0o170000, S_IFREG = 0o100000, SEEK_CUR = 1, SEEK_END = 2,
         SEEK_SET = 0,
 
+        _IOFBF = 0, _IOLBF = 1, _IONBF = 2, LC_ALL = 0, LC_COLLATE = 1, LC_MONETARY = 3,
+        LC_NUMERIC = 4, LC_TIME = 5, POSIX_SPAWN_RESETIDS = 1, POSIX_SPAWN_SETPGROUP = 2,
+        POSIX_SPAWN_SETSIGDEF = 0x10, POSIX_SPAWN_SETSIGMASK = 0x20, RLIMIT_CORE = 4,
+
         AF_INET = 2, AF_INET6 = 28, LC_CTYPE = 2, WCHAR_MAX[libc::wchar_t::MAX as c_int] = 0xFFFF,
     }
     fields {
@@ -270,6 +274,8 @@ abi! {
         dirent.d_type = (6, 1),
         dirent.d_reclen = (4, 2), dirent.d_name = (8, 256),
         sigaction.sa_sigaction = (0, 8), sigaction.sa_flags = (8, 4), sigaction.sa_mask = (12, 16),
+        statvfs.f_bavail = (0, 8), statvfs.f_bfree = (8, 8), statvfs.f_blocks = (16, 8),
+        statvfs.f_bsize = (48, 8), statvfs.f_frsize = (64, 8), statvfs.f_namemax = (80, 8),
         siginfo_t.si_signo = (0, 4),
         stack_t.ss_sp = (0, 8), stack_t.ss_size = (8, 8), stack_t.ss_flags = (16, 4),
     }

@@ -61,6 +61,11 @@ impl Path {
     pub const fn of(text: &'static CStr) -> Self {
         Self(text.as_ptr())
     }
+
+    pub fn text(self) -> &'static CStr {
+        // SAFETY: a path is made only from a lasting C string.
+        unsafe { CStr::from_ptr(self.0) }
+    }
 }
 
 pub const PRIVATE: c_uint = 0o700;
@@ -224,6 +229,11 @@ impl<'a> Descriptor<'a> {
         self.closes.fetch_add(1, SeqCst);
         // SAFETY: the descriptor is the check's own.
         self.probe.completes("close", || unsafe { close(self.number) })
+    }
+
+    /// Leaves closing it to something else, such as a stream.
+    pub fn disown(self) {
+        self.closes.fetch_add(1, SeqCst);
     }
 
     pub fn put(self, bytes: &[u8]) -> Outcome {

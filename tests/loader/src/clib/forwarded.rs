@@ -19,7 +19,7 @@ const DIRECT: &str = "abort abs labs llabs imaxabs div ldiv lldiv imaxdiv free m
     srand srandom random srand48 drand48 erand48 lrand48 nrand48 mrand48 jrand48 time clock difftime
     iswctype wctype towctrans wctrans btowc wctob mbsinit basename dirname htonl htons ntohl ntohs
     inet_addr inet_aton inet_ntoa strnlen_s sprintf_s snprintf_s vsprintf_s vsnprintf_s
-    isnan isinf fegetround fesetround feclearexcept feraiseexcept fetestexcept";
+    getenv setjmp longjmp localeconv isnan isinf fegetround fesetround feclearexcept feraiseexcept fetestexcept";
 
 /// Bound in the same way: maths and random numbers of which no check reads `errno`.
 const NUMERIC: &str = "acosl acoshl asinl asinhl atanl atan2l atanhl cbrtl ceill copysignl cosl
@@ -36,6 +36,8 @@ const NUMERIC: &str = "acosl acoshl asinl asinhl atanl atan2l atanhl cbrtl ceill
 const RENAMED: &[(&str, &str)] = &[
     ("sscanf", "__isoc99_sscanf"),
     ("vsscanf", "__isoc99_vsscanf"),
+    ("setjmp", "_setjmp"),
+    ("longjmp", "_longjmp"),
     ("basename", "__xpg_basename"),
     ("strnlen_s", "strnlen"),
     ("sprintf_s", "snprintf"),
@@ -68,6 +70,7 @@ pub fn exports() -> Vec<Export> {
     #[rustfmt::skip]
     let carried = with_errno!(
         malloc calloc realloc memalign strdup strndup vsprintf vsnprintf vasprintf vsscanf
+        setenv unsetenv putenv
         strtol strtoll strtoul strtoull strtoimax strtoumax strtouq strtod strtof strtold
         acos acosf acosh acoshf asin asinf asinh asinhf atan atanf atan2 atan2f atanh atanhf cbrt cbrtf
         ceil ceilf copysign copysignf cos cosf cosh coshf erf erff erfc erfcf exp expf exp2 exp2f

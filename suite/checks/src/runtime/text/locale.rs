@@ -10,7 +10,7 @@ use super::pick;
 
 functions! {
     import "libSceLibcInternal" {
-        fn setlocale(category: c_int, name: *const c_char) -> *const c_char;
+        pub fn setlocale(category: c_int, name: *const c_char) -> *const c_char;
     }
 }
 

@@ -1,5 +1,7 @@
 //! The heap. No check asks for more than a few MiB that it expects to get.
 
+mod sequences;
+
 use core::ops::{Deref, DerefMut};
 use core::ptr::null_mut;
 use core::slice;
@@ -11,7 +13,7 @@ use super::buffers::{Edge, pattern};
 use super::functions::*;
 
 pub static SECTION: Section =
-    Section::new("034-allocation", "Allocation", "The heap, and how it says no", CHECKS);
+    Section::new("034-allocation", "Allocation", "The heap, and how it says no", &super::joined!(CHECKS, sequences::CHECKS));
 
 const ALLOCATES: &[&str] = &["034-allocation/malloc-blocks-do-not-overlap"];
 
