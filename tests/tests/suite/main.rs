@@ -3,6 +3,7 @@
 mod baselines;
 mod blame;
 mod breadth;
+mod coverage;
 mod futex;
 mod hardware;
 mod hollow;

@@ -16,8 +16,12 @@ use core::ffi::c_int;
 use faultpad_core::Provenance::{Derived, Spec};
 use faultpad_core::{ABI, Check, Function, Opaque, Outcome, Probe, Section, functions};
 
-pub static SECTION: Section =
-    Section::new("067-jump", "Non-local jumps", "What a jump brings back, and what it leaves", CHECKS);
+pub static SECTION: Section = Section::new(
+    "067-jump",
+    "Non-local jumps",
+    "What a jump brings back, and what it leaves",
+    CHECKS,
+);
 
 functions! {
     import "libSceLibcInternal" {
@@ -182,14 +186,27 @@ fn jump_back(
     let (argument, value) = (argument as isize, value as isize);
     let (set_name, jump_name, start) = (set.name(), jump.name(), buffer.as_mut_ptr());
     let (set, jump) = (**set, **jump);
-    let mut trip =
-        Trip { set, jump, between, buffer: start, argument, value, returns: 0, results: [0; 2], registers };
+    let mut trip = Trip {
+        set,
+        jump,
+        between,
+        buffer: start,
+        argument,
+        value,
+        returns: 0,
+        results: [0; 2],
+        registers,
+    };
     // SAFETY: the two are a pair, and the buffer is aligned and large enough for any of them.
     unsafe { round_trip(&mut trip) };
     probe.equal(format_args!("the first result of {set_name}"), trip.results[0] as c_int, 0)?;
     probe.equal(format_args!("the returns of {set_name} with one {jump_name}"), trip.returns, 2)?;
     for (index, (seen, wanted)) in trip.registers.into_iter().zip(registers).enumerate() {
-        probe.equal(format_args!("preserved register {index} is as it was"), seen == wanted, true)?;
+        probe.equal(
+            format_args!("preserved register {index} is as it was"),
+            seen == wanted,
+            true,
+        )?;
     }
     Ok(trip.results[1] as c_int)
 }
@@ -197,18 +214,30 @@ fn jump_back(
 fn passes_values(probe: &Probe, pair: [&Untyped; 2], argument: c_int) -> Outcome {
     [1, 2, -1, 0x100, c_int::MIN, 0].into_iter().try_for_each(|value| {
         let seen = jump_back(probe, pair, argument, nothing, value)?;
-        probe.equal(format_args!("the result after a jump with {value}"), seen, value | c_int::from(value == 0))
+        probe.equal(
+            format_args!("the result after a jump with {value}"),
+            seen,
+            value | c_int::from(value == 0),
+        )
     })
 }
 
 fn signal_pair() -> [&'static Untyped; 2] {
-    [if sigsetjmp.is_callable() || !__sigsetjmp.is_callable() { &sigsetjmp } else { &__sigsetjmp }, &siglongjmp]
+    [
+        if sigsetjmp.is_callable() || !__sigsetjmp.is_callable() {
+            &sigsetjmp
+        } else {
+            &__sigsetjmp
+        },
+        &siglongjmp,
+    ]
 }
 
 /// Blocks one of the two user signals, and unblocks the other.
 fn block_only(blocked: c_int) {
     for signal in [ABI.SIGUSR1, ABI.SIGUSR2] {
-        let (set, how) = (Opaque::new(), if signal == blocked { ABI.SIG_BLOCK } else { ABI.SIG_UNBLOCK });
+        let (set, how) =
+            (Opaque::new(), if signal == blocked { ABI.SIG_BLOCK } else { ABI.SIG_UNBLOCK });
         // SAFETY: a set of zeros is empty, and only this thread's mask changes.
         unsafe { (sigaddset(&set, signal), pthread_sigmask(how, Some(&set), None)) };
     }
@@ -230,7 +259,11 @@ fn mask_comes_back(probe: &Probe, pair: [&Untyped; 2], argument: c_int, wanted: 
         return probe.skip("the signal mask cannot be set");
     }
     jump_back(probe, pair, argument, change_the_mask, 1)?;
-    probe.equal("whether SIGUSR1 and SIGUSR2 are blocked after the jump", blocked(), [wanted, !wanted])
+    probe.equal(
+        "whether SIGUSR1 and SIGUSR2 are blocked after the jump",
+        blocked(),
+        [wanted, !wanted],
+    )
 }
 
 const PASSES_VALUES: &[&str] = &["067-jump/siglongjmp-passes-its-value-but-never-0"];
@@ -248,7 +281,9 @@ const CHECKS: &[Check] = unsafe {
             [0, 1].into_iter().try_for_each(|saves| passes_values(probe, signal_pair(), saves))
         }),
         Check::new("sigsetjmp-saves-the-mask-only-if-asked", &sigsetjmp, Spec, |probe| {
-            [1, 0, 0x100].into_iter().try_for_each(|saves| mask_comes_back(probe, signal_pair(), saves, saves != 0))
+            [1, 0, 0x100]
+                .into_iter()
+                .try_for_each(|saves| mask_comes_back(probe, signal_pair(), saves, saves != 0))
         })
         .or(const { &[__sigsetjmp.subject()] })
         .needs(PASSES_VALUES)

@@ -12,8 +12,12 @@ use faultpad_core::{ABI, Check, Outcome, PATIENCE, Probe, Section};
 use super::buffers::{Edge, pattern};
 use super::functions::*;
 
-pub static SECTION: Section =
-    Section::new("034-allocation", "Allocation", "The heap, and how it says no", &super::joined!(CHECKS, sequences::CHECKS));
+pub static SECTION: Section = Section::new(
+    "034-allocation",
+    "Allocation",
+    "The heap, and how it says no",
+    &super::joined!(CHECKS, sequences::CHECKS),
+);
 
 const ALLOCATES: &[&str] = &["034-allocation/malloc-blocks-do-not-overlap"];
 

@@ -61,7 +61,8 @@ impl Heap<'_> {
     fn size(&mut self, bits: u32) -> usize {
         let power = 1_usize << self.rng.u32(bits.saturating_sub(5)..=bits);
         let edge = power / 8 * self.rng.usize(4..=8);
-        let near = (edge + 2).saturating_sub(pick(&mut self.rng, &[0, 4, 8, 16, 20]) + self.rng.usize(..4));
+        let near = (edge + 2)
+            .saturating_sub(pick(&mut self.rng, &[0, 4, 8, 16, 20]) + self.rng.usize(..4));
         if self.rng.bool() { near } else { self.rng.usize(..=power) }
     }
 
@@ -73,7 +74,11 @@ impl Heap<'_> {
         }
         // A block need only be aligned for the types that fit in it.
         let alignment = 1 << size.clamp(1, 16).ilog2();
-        probe.equal(format_args!("{what}: the address modulo {alignment}"), start.addr() % alignment, 0)?;
+        probe.equal(
+            format_args!("{what}: the address modulo {alignment}"),
+            start.addr() % alignment,
+            0,
+        )?;
         for other in self.slots.iter().flatten() {
             if start.addr() < other.start.addr() + other.size.max(1)
                 && other.start.addr() < start.addr() + size.max(1)
@@ -81,7 +86,9 @@ impl Heap<'_> {
                 let size = other.size;
                 // Freeing both could end the process.
                 self.slots = [None; _];
-                return probe.fail(format_args!("{what}: wanted new memory, saw part of a live block of {size} bytes"));
+                return probe.fail(format_args!(
+                    "{what}: wanted new memory, saw part of a live block of {size} bytes"
+                ));
             }
         }
         let block = Live { start, size, phase: self.rng.usize(..256) };
@@ -95,16 +102,23 @@ impl Heap<'_> {
 
     /// The first `kept` bytes of the block must still have their marks.
     fn is_intact(&self, when: impl Display, block: Live, kept: usize) -> Outcome {
-        block.marked().into_iter().filter(|&(offset, _)| offset < kept).try_for_each(|(offset, length)| {
-            // SAFETY: the part lies in a live block.
-            let seen = unsafe { slice::from_raw_parts(block.start.add(offset), length.min(kept - offset)) };
-            let wanted = &self.pattern[block.phase..][..seen.len()];
-            if seen == wanted {
-                return Ok(());
-            }
-            let what = format_args!("call {}, {when}: a block of {} bytes from offset {offset}", self.steps, block.size);
-            self.probe.holds(what, seen, wanted)
-        })
+        block.marked().into_iter().filter(|&(offset, _)| offset < kept).try_for_each(
+            |(offset, length)| {
+                // SAFETY: the part lies in a live block.
+                let seen = unsafe {
+                    slice::from_raw_parts(block.start.add(offset), length.min(kept - offset))
+                };
+                let wanted = &self.pattern[block.phase..][..seen.len()];
+                if seen == wanted {
+                    return Ok(());
+                }
+                let what = format_args!(
+                    "call {}, {when}: a block of {} bytes from offset {offset}",
+                    self.steps, block.size
+                );
+                self.probe.holds(what, seen, wanted)
+            },
+        )
     }
 
     fn release(&mut self, slot: usize) -> Outcome {
@@ -116,10 +130,13 @@ impl Heap<'_> {
     }
 
     fn resize(&mut self, slot: usize, size: usize) -> Outcome {
-        let Some(old) = self.slots[slot].take() else { return self.allocate(slot, Call::Malloc, size) };
+        let Some(old) = self.slots[slot].take() else {
+            return self.allocate(slot, Call::Malloc, size);
+        };
         // A small change mostly stays in place, which is another path. ISO C leaves a size of 0 open.
         let near = (old.size + self.rng.usize(..48)).saturating_sub(24);
-        let size = pick(&mut self.rng, &[size, size, near, old.size + old.size / 8]).clamp(1, 1 << 20);
+        let size =
+            pick(&mut self.rng, &[size, size, near, old.size + old.size / 8]).clamp(1, 1 << 20);
         // SAFETY: the old block is live, and has left the model.
         let start = unsafe { realloc(old.start, size) };
         let call = format_args!("realloc from {} to {size}", old.size);
@@ -136,35 +153,57 @@ impl Heap<'_> {
         let width = pick(&mut self.rng, &[1, 3, 8]);
         let shown = fmt::from_fn(|out| match call {
             Call::Calloc => write!(out, "calloc({}, {width})", size / width),
-            Call::PosixMemalign | Call::Memalign => write!(out, "{size} bytes aligned to {alignment}"),
+            Call::PosixMemalign | Call::Memalign => {
+                write!(out, "{size} bytes aligned to {alignment}")
+            }
             _ => write!(out, "malloc({size})"),
         });
         // SAFETY: each block is used within the size that was asked for or reported.
         let size = unsafe {
             match call {
                 Call::Calloc => start = calloc(size / width, width),
-                Call::PosixMemalign => probe.status(&shown, posix_memalign(&mut start, alignment, size), 0)?,
+                Call::PosixMemalign => {
+                    probe.status(&shown, posix_memalign(&mut start, alignment, size), 0)?
+                }
                 Call::Memalign => start = memalign(alignment, size),
                 _ => start = malloc(size),
             }
             match call {
-                _ if start.is_null() => if call == Call::Calloc { size / width } else { size },
+                _ if start.is_null() => {
+                    if call == Call::Calloc {
+                        size / width
+                    } else {
+                        size
+                    }
+                }
                 Call::Calloc => {
                     let block = slice::from_raw_parts_mut(start, size / width * width);
                     if block.chunks(ZEROS.len()).any(|part| *part != ZEROS[..part.len()]) {
                         let dirty = block.iter().position(|&byte| byte != 0);
-                        probe.equal(format_args!("the first dirty byte of {shown}"), dirty, None)?;
+                        probe.equal(
+                            format_args!("the first dirty byte of {shown}"),
+                            dirty,
+                            None,
+                        )?;
                     }
                     block.fill(0xA5);
                     block.len()
                 }
                 Call::PosixMemalign | Call::Memalign => {
-                    probe.equal(format_args!("the misalignment of {shown}"), start.addr() % alignment, 0)?;
+                    probe.equal(
+                        format_args!("the misalignment of {shown}"),
+                        start.addr() % alignment,
+                        0,
+                    )?;
                     size
                 }
                 Call::UsableSize => {
                     let usable = malloc_usable_size(start);
-                    probe.within(format_args!("the usable size of {shown}"), usable, size..2 * size + (1 << 20))?;
+                    probe.within(
+                        format_args!("the usable size of {shown}"),
+                        usable,
+                        size..2 * size + (1 << 20),
+                    )?;
                     usable
                 }
                 _ => size,

@@ -5,7 +5,7 @@ use core::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use faultpad_core::{ABI, Check, Function, Opaque, functions};
 
-use super::standard_streams::{getchar, printf};
+use super::standard_streams::{buffer_stdout, getchar, printf};
 use super::{_exit, Program, SIG_IGN, equal, program, say, signal};
 use crate::kernel::scratch::{Path, lseek, open};
 use crate::kernel::support::child::waitpid;
@@ -13,7 +13,7 @@ use crate::runtime::streams::stream::{dup2, fopen, fputs};
 
 type Handler = extern "C" fn();
 
-// glibc has the first three only in an archive. Its shared library has the others, which take more
+// glibc has the first two only in an archive. Its shared library has the others, which take more
 // arguments that may be null.
 functions! {
     import "libSceLibcInternal" {
@@ -34,7 +34,7 @@ functions! {
     lookup "libc" {
         fn __cxa_atexit(handler: Handler, argument: usize, module: usize) -> c_int;
         fn __cxa_at_quick_exit(handler: Handler, module: usize, unused: usize) -> c_int;
-        fn fork() -> c_int;
+        pub fn fork() -> c_int;
     }
 }
 
@@ -57,7 +57,7 @@ fn on_quick_exit(handler: Handler) {
     register([&at_quick_exit, &__cxa_at_quick_exit], handler);
 }
 
-extern "C" fn says<const LETTER: char>() {
+pub extern "C" fn says<const LETTER: char>() {
     say(LETTER.encode_utf8(&mut [0; 4]));
 }
 
@@ -65,6 +65,7 @@ extern "C" fn says<const LETTER: char>() {
 fn prepare() {
     on_exit(says::<'e'>);
     on_quick_exit(says::<'q'>);
+    buffer_stdout();
     // SAFETY: the format has no conversion.
     unsafe { printf(c"waiting".as_ptr()) };
 }

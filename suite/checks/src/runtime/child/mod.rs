@@ -3,8 +3,11 @@
 
 mod exits;
 mod options;
+mod process;
+mod sockets;
 mod spawning;
 mod standard_streams;
+mod terminals;
 
 use core::ffi::c_int;
 use core::fmt::{Debug, Display, Write};
@@ -21,14 +24,25 @@ use crate::platforms::HOST;
 pub static SECTION: Section = Section::new(
     "068-child",
     "In a child process",
-    "The standard streams, options, exit handlers and starting programs",
-    &joined!(standard_streams::CHECKS, options::CHECKS, exits::CHECKS, spawning::CHECKS),
+    "The standard streams, options, exit handlers, starting programs, sockets and terminals",
+    &joined!(
+        standard_streams::CHECKS,
+        options::CHECKS,
+        exits::CHECKS,
+        spawning::CHECKS,
+        process::CHECKS,
+        sockets::CHECKS,
+        terminals::CHECKS
+    ),
 )
 .listed_on(&HOST);
 
 functions! {
     import "libkernel" {
         fn signal(number: c_int, handler: usize) -> usize;
+    }
+    lookup "libc" {
+        fn __errno_location() -> *mut c_int;
     }
 }
 
@@ -38,7 +52,7 @@ const SIG_IGN: usize = 1;
 /// On the child's standard error, what follows this byte is why the check fails.
 const COMPLAINT: u8 = 1;
 
-/// The status of a child whose body was cut short because a function is missing.
+/// The status of a child that lacks a function or a device.
 const ABANDONED: c_int = 111;
 
 /// What a child does, and what it must leave behind.
@@ -110,7 +124,7 @@ impl Program {
             return probe.fail(str::from_utf8(&errors[at + 1..]).unwrap_or("the child failed"));
         }
         if status == ABANDONED << 8 {
-            return probe.skip("a function that the child needs is not callable");
+            return probe.skip("something that the child needs is missing or is not callable");
         }
         let parts = |status: c_int| (status >> 8, status & 0x7F);
         probe.equal("the child's exit status and signal", parts(status), parts(program.status))?;
@@ -118,7 +132,11 @@ impl Program {
             // Both hold the program's name, which differs between runs.
             let tail = |text: &'static [u8]| Bytes(&text[text.len().saturating_sub(40)..]);
             probe.equal("the end of the standard error", tail(errors), tail(output))?;
-            return probe.equal("all of the standard error is right", errors == output && !errors.is_empty(), true);
+            return probe.equal(
+                "all of the standard error is right",
+                errors == output && !errors.is_empty(),
+                true,
+            );
         };
         probe.equal("the standard output", Bytes(output), Bytes(program.output.as_bytes()))?;
         probe.equal("the standard error", Bytes(errors), Bytes(wanted.as_bytes()))
@@ -147,6 +165,22 @@ fn equal<T: PartialEq + Debug>(what: impl Display, seen: T, wanted: T) {
         unsafe { (write(2, text.as_ptr(), text.len()), _exit(1)) };
     }
 }
+
+fn errno() -> c_int {
+    // SAFETY: it is this thread's `errno`.
+    unsafe { *__errno_location() }
+}
+
+fn set_errno(error: c_int) {
+    // SAFETY: it is this thread's `errno`.
+    unsafe { *__errno_location() = error };
+}
+
+/// In a child, the call must return 0.
+macro_rules! done {
+    ($function:ident($($arguments:tt)*)) => { equal($function.name(), $function($($arguments)*), 0) };
+}
+use done;
 
 /// The check `<function>-<slug>`, which runs a [`Program`].
 macro_rules! program {

@@ -38,76 +38,99 @@ functions! {
 }
 
 /// The short options, a command line, and what is found in it: each option, with `=` and its
-/// argument or `#` and its index among the long ones, then `|` and the operands.
+/// argument or `#` and its index among the long ones, then `;` and the operands.
 type Case = (&'static CStr, &'static str, &'static str);
 
 const SHORT: &[Case] = &[
-    (c"ab:c", "", "|"),
-    (c"ab:c", "-a -c", "a c |"),
-    (c"ab:c", "-ca -a x", "c a a | x"),
-    (c"ab:c", "-b one -btwo -acbthree -cb four", "b=one b=two a c b=three c b=four |"),
-    (c"ab:c", "-b -a -b -- -c", "b=-a b=-- c |"),
-    (c"ab:c", "-a -- -c", "a | -c"),
-    (c"ab:c", "-a - -c", "a | - -c"),
-    (c"ab:c", "x -a", "| x -a"),
-    (c"ab:c", "-axc -: -z", "a ?x c ?: ?z |"),
-    (c"ab:c", "-a -b", "a ?b |"),
-    (c":ab:c", "-x -ab", "?x a :b |"),
+    (c"ab:c", "", ";"),
+    (c"ab:c", "-a -c", "a c ;"),
+    (c"ab:c", "-ca -a x", "c a a ; x"),
+    (c"ab:c", "-b one -btwo -acbthree -cb four", "b=one b=two a c b=three c b=four ;"),
+    (c"ab:c", "-b -a -b -- -c", "b=-a b=-- c ;"),
+    (c"ab:c", "-a -- -c", "a ; -c"),
+    (c"ab:c", "-a - -c", "a ; - -c"),
+    (c"ab:c", "x -a", "; x -a"),
+    (c"ab:c", "-axc -: -z", "a ?x c ?: ?z ;"),
+    (c"ab:c", "-a -b", "a ?b ;"),
+    (c":ab:c", "-x -ab", "?x a :b ;"),
 ];
 
 const LONG: &[Case] = &[
-    (c"ab:c::", "--all --build one --build=two --build= -a", "a#0 b#1=one b#1=two b#1= a |"),
-    (c"ab:c::", "--colour --colour=red --colour x -c -cblue", "c#2 c#2=red c#2 c c=blue | x"),
-    (c"ab:c::", "--bu one --colo --col --cold", "b#1=one c#2 ? d#3 |"),
-    (c"ab:c::", "--al --all --allow", "? a#0 flag#4 |"),
-    (c"ab:c::", "--all=x --none --colours -x --build", "?a ? ? ?x ?b |"),
-    (c":ab:", "--build", ":b |"),
-    (c"ab:", "x -a y z --build one - -b two w", "a b#1=one b=two | x y z - w"),
-    (c"ab:", "x -a -- --all y", "a | x --all y"),
-    (c"+ab:", "-a x --all", "a | x --all"),
-    (c"-ab:", "x -a y", "operand=x a operand=y |"),
+    (c"ab:c::", "--all --build one --build=two --build= -a", "a#0 b#1=one b#1=two b#1= a ;"),
+    (c"ab:c::", "--colour --colour=red --colour x -c -cblue", "c#2 c#2=red c#2 c c=blue ; x"),
+    (c"ab:c::", "--bu one --colo --col --cold", "b#1=one c#2 ? d#3 ;"),
+    (c"ab:c::", "--al --all --allow", "? a#0 flag#4 ;"),
+    (c"ab:c::", "--all=x --none --colours -x --build", "?a ? ? ?x ?b ;"),
+    (c":ab:", "--build", ":b ;"),
+    (c"ab:", "x -a y z --build one - -b two w", "a b#1=one b=two ; x y z - w"),
+    (c"ab:", "x -a -- --all y", "a ; x --all y"),
+    (c"+ab:", "-a x --all", "a ; x --all"),
+    (c"-ab:", "x -a y", "operand=x a operand=y ;"),
 ];
 
 const LONG_ONLY: &[Case] = &[
-    (c"ab:x", "-all -build one -bu=two --cold", "a#0 b#1=one b#1=two d#3 |"),
-    (c"ab:x", "-a -b one -xa -btwo", "a b=one x a b=two |"),
+    (c"ab:x", "-all -build one -bu=two --cold", "a#0 b#1=one b#1=two d#3 ;"),
+    (c"ab:x", "-a -b one -xa -btwo", "a b=one x a b=two ;"),
 ];
 
 /// Parses each command line to its end. Only the long forms may start again from index 0.
-fn parses(cases: &[Case], start: c_int, next: &dyn Fn(c_int, Arguments, Text, &mut c_int) -> c_int) {
-    for &(short, line, wanted) in cases {
-        let words: heapless::Vec<u8, 96> =
-            line.bytes().map(|byte| if byte == b' ' { 0 } else { byte }).chain([0]).collect();
+fn parses(
+    cases: &[Case],
+    start: c_int,
+    next: &dyn Fn(c_int, Arguments, Text, &mut c_int) -> c_int,
+) {
+    // glibc keeps a pointer into the last line, so each stays in place.
+    let mut lines = [[0; 64]; 12];
+    assert!(cases.len() <= lines.len());
+    for (&(short, line, wanted), words) in cases.iter().zip(&mut lines) {
+        for (place, byte) in words.iter_mut().zip(line.bytes()) {
+            *place = if byte == b' ' { 0 } else { byte };
+        }
         let starts = words.split(|&byte| byte == 0).filter(|word| !word.is_empty());
-        let mut arguments: heapless::Vec<Text, 16> =
-            [c"program".as_ptr()].into_iter().chain(starts.map(|word| word.as_ptr().cast())).chain([null()]).collect();
+        let mut arguments: heapless::Vec<Text, 16> = [c"program".as_ptr()]
+            .into_iter()
+            .chain(starts.map(|word| word.as_ptr().cast()))
+            .chain([null()])
+            .collect();
         let (count, mut seen) = (arguments.len() - 1, heapless::String::<128>::new());
         // SAFETY: the variables have these types, and each argument is a C string.
         unsafe {
-            let text = |at: Text| string(at.cast()).map_or("null", |it| str::from_utf8(it.0).unwrap_or("?"));
-            let [position, prints, refused] = [&optind, &opterr, &optopt].map(|it| variable::<c_int>(it.subject()));
+            let text = |at: Text| {
+                string(at.cast()).map_or("null", |it| str::from_utf8(it.0).unwrap_or("?"))
+            };
+            let [position, prints, refused] =
+                [&optind, &opterr, &optopt].map(|it| variable::<c_int>(it.subject()));
             let argument = variable::<Text>(optarg.subject());
             (*position, *prints) = (start, 0);
             for _ in 0..16 {
                 let mut index = -1;
                 (*argument, *refused) = (null(), 0);
-                let found = next(count as c_int, arguments.as_mut_ptr(), short.as_ptr(), &mut index);
+                let found =
+                    next(count as c_int, arguments.as_mut_ptr(), short.as_ptr(), &mut index);
                 let _ = match u8::try_from(found).map(char::from) {
                     Err(_) => break,
                     Ok('\0') => write!(seen, "flag"),
                     Ok('\x01') => write!(seen, "operand"),
                     Ok(error @ ('?' | ':')) => {
                         let option = Some(char::from(*refused as u8)).filter(|&it| it != '\0');
-                        let _ = [error].into_iter().chain(option).chain([' ']).try_for_each(|it| seen.push(it));
+                        let _ = [error]
+                            .into_iter()
+                            .chain(option)
+                            .chain([' '])
+                            .try_for_each(|it| seen.push(it));
                         continue;
                     }
                     Ok(letter) => write!(seen, "{letter}"),
                 };
                 let _ = if index >= 0 { write!(seen, "#{index}") } else { Ok(()) };
-                let _ = if (*argument).is_null() { Ok(()) } else { write!(seen, "={}", text(*argument)) };
+                let _ = if (*argument).is_null() {
+                    Ok(())
+                } else {
+                    write!(seen, "={}", text(*argument))
+                };
                 let _ = seen.push(' ');
             }
-            let _ = seen.push('|');
+            let _ = seen.push(';');
             for &operand in arguments[..count].iter().skip(*position as usize) {
                 let _ = write!(seen, " {}", text(operand));
             }
@@ -116,7 +139,8 @@ fn parses(cases: &[Case], start: c_int, next: &dyn Fn(c_int, Arguments, Text, &m
     }
 }
 
-type LongParser = unsafe extern "C" fn(c_int, Arguments, Text, *const LongOption, &mut c_int) -> c_int;
+type LongParser =
+    unsafe extern "C" fn(c_int, Arguments, Text, *const LongOption, &mut c_int) -> c_int;
 
 fn parses_long(cases: &[Case], parser: LongParser) {
     let mut flag = 0;
@@ -137,9 +161,15 @@ fn parses_long(cases: &[Case], parser: LongParser) {
     // SAFETY: the name is a C string, and the list ends with a null name.
     unsafe {
         unsetenv(c"POSIXLY_CORRECT".as_ptr());
-        parses(cases, 0, &|count, arguments, short, index| parser(count, arguments, short, options.as_ptr(), index));
+        parses(cases, 0, &|count, arguments, short, index| {
+            parser(count, arguments, short, options.as_ptr(), index)
+        });
     }
-    equal("the flag of --allow", flag, if cases.iter().any(|case| case.2.contains("flag")) { 9 } else { 0 });
+    equal(
+        "the flag of --allow",
+        flag,
+        if cases.iter().any(|case| case.2.contains("flag")) { 9 } else { 0 },
+    );
 }
 
 // SAFETY: the bodies run in a child.

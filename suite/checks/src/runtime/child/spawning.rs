@@ -6,7 +6,7 @@ use core::ptr::{from_ref, null};
 use faultpad_core::Provenance::Spec;
 use faultpad_core::{ABI, Check, Opaque, Outcome, Probe, functions, must};
 
-use super::{Program, SIG_DFL, SIG_IGN, equal, program, signal};
+use super::{Program, SIG_DFL, SIG_IGN, done, equal, errno, program, signal};
 use crate::kernel::scratch::{Path, close, open};
 use crate::kernel::support::child::{kill, waitpid};
 use crate::runtime::environment::variables::setenv;
@@ -53,9 +53,6 @@ functions! {
         fn sigismember(set: &Opaque, signal: c_int) -> c_int;
         fn sigprocmask(how: c_int, set: Option<&Opaque>, old: Option<&Opaque>) -> c_int;
     }
-    lookup "libc" {
-        fn __errno_location() -> *mut c_int;
-    }
 }
 
 /// The number of `SIGINT` on every system.
@@ -63,19 +60,14 @@ const SIGINT: c_int = 2;
 const SH: &CStr = c"/bin/sh";
 const ENVIRONMENT: [Text; 2] = [c"GIVEN=yes".as_ptr(), null()];
 
-/// In a child, the call must return 0.
-macro_rules! done {
-    ($function:ident($($arguments:tt)*)) => { equal($function.name(), $function($($arguments)*), 0) };
-}
-
 fn shell(script: &CStr) -> [Text; 5] {
     [c"sh".as_ptr(), c"-c".as_ptr(), script.as_ptr(), c"name".as_ptr(), null()]
 }
 
-fn set_of(signal: c_int) -> Opaque {
+fn set_of(member: c_int) -> Opaque {
     let set = Opaque::new();
     // SAFETY: a set of zeros is empty.
-    unsafe { sigaddset(&set, signal) };
+    unsafe { sigaddset(&set, member) };
     set
 }
 
@@ -91,7 +83,14 @@ fn spawn(
     let (mut id, mut status, environment) = (0, -1, ENVIRONMENT);
     // SAFETY: both lists end with null, and the objects have been initialised.
     unsafe {
-        match start(&mut id, path.as_ptr(), actions, attributes, arguments.as_ptr(), environment.as_ptr()) {
+        match start(
+            &mut id,
+            path.as_ptr(),
+            actions,
+            attributes,
+            arguments.as_ptr(),
+            environment.as_ptr(),
+        ) {
             0 => equal("the id is positive", id > 0, true),
             error => return Err(error),
         }
@@ -137,7 +136,11 @@ fn is_ended_by_a_signal(flags: c_int) -> bool {
             kill(id, ABI.SIGUSR1);
             close(ends[1]);
         });
-        equal("cat ends by itself or by the signal", [Ok(0), Ok(ABI.SIGUSR1)].contains(&status), true);
+        equal(
+            "cat ends by itself or by the signal",
+            [Ok(0), Ok(ABI.SIGUSR1)].contains(&status),
+            true,
+        );
         status != Ok(0)
     }
 }
@@ -216,6 +219,7 @@ pub const CHECKS: &[Check] = unsafe {
         program!(posix_spawnp, "searches-the-path", Spec, starting(|| {
             done!(setenv(c"PATH".as_ptr(), c"missing:file::/bin".as_ptr(), 1));
             equal("the status", spawn(c"sh", &shell(GREETS), [None; 2], drop), Ok(3 << 8));
+            done!(setenv(c"PATH".as_ptr(), c".".as_ptr(), 1));
             is_refused("a name that is no program", spawn(c"file", &shell(GREETS), [None; 2], drop), ABI.EACCES);
         }, "name yes\n")),
         program!(posix_spawn_file_actions_addopen, "acts-in-order", Spec, starting(|| {
@@ -282,7 +286,7 @@ pub const CHECKS: &[Check] = unsafe {
         })),
         program!(execve, "replaces-the-process", Spec, starting(|| {
             let (arguments, environment) = (shell(GREETS), ENVIRONMENT);
-            equal("a missing program", (execve(c"missing".as_ptr(), arguments.as_ptr(), environment.as_ptr()), *__errno_location()), (-1, ABI.ENOENT));
+            equal("a missing program", (execve(c"missing".as_ptr(), arguments.as_ptr(), environment.as_ptr()), errno()), (-1, ABI.ENOENT));
             execve(SH.as_ptr(), arguments.as_ptr(), environment.as_ptr());
         }, "name yes\n").exiting_with(3)),
         program!(execv, "keeps-the-environment", Spec, starting(|| {
@@ -293,7 +297,7 @@ pub const CHECKS: &[Check] = unsafe {
             done!(setenv(c"GIVEN".as_ptr(), c"kept".as_ptr(), 1));
             let run = |path: &CStr, name: &CStr| {
                 done!(setenv(c"PATH".as_ptr(), path.as_ptr(), 1));
-                (execvp(name.as_ptr(), shell(GREETS).as_ptr()), *__errno_location())
+                (execvp(name.as_ptr(), shell(GREETS).as_ptr()), errno())
             };
             for (path, name, error) in [
                 (c".", c"", ABI.ENOENT), (c"missing", c"file", ABI.ENOENT), (c"missing", c"./file", ABI.EACCES),

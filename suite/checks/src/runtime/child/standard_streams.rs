@@ -5,7 +5,7 @@ use core::ptr::null;
 
 use faultpad_core::{ABI, Bytes, Check, Subject, functions};
 
-use super::{Program, equal, program, say};
+use super::{Program, done, equal, errno, program, say, set_errno};
 use crate::runtime::buffers::{buffer, string};
 use crate::runtime::environment::variables::variable;
 use crate::runtime::functions::{Text, strerror};
@@ -29,7 +29,6 @@ functions! {
         fn psignal(number: c_int, prefix: Text);
     }
     lookup "libc" {
-        fn __errno_location() -> *mut c_int;
         fn strsignal(number: c_int) -> Text;
         fn stdin();
         fn stdout();
@@ -49,7 +48,8 @@ fn value_of<T: Copy>(declared: &Subject) -> T {
 
 /// An ASCII string in the function's characters, which on a host are bytes or have 32 bits.
 fn format_for(callee: Callee, text: &CStr) -> [u32; 16] {
-    let (mut units, per_word) = ([0; 16], if callee.characters == Characters::Wide { 1 } else { 4 });
+    let (mut units, per_word) =
+        ([0; 16], if callee.characters == Characters::Wide { 1 } else { 4 });
     for (index, &byte) in text.to_bytes().iter().enumerate() {
         units[index / per_word] |= u32::from(byte) << (index % per_word * 8);
     }
@@ -64,7 +64,11 @@ fn print(callee: Callee, passing: Passing) {
     let format = format_for(callee, c"%d %s %x\n");
     let arguments = [-7_isize as usize, input(c"and"), 0xFF].map(Integer);
     // SAFETY: the arguments suit the format.
-    equal("the result", unsafe { callee.call_variadic(passing, &[input(&format)], &arguments) }, 10);
+    equal(
+        "the result",
+        unsafe { callee.call_variadic(passing, &[input(&format)], &arguments) },
+        10,
+    );
 }
 
 const fn scans(body: fn()) -> Program {
@@ -81,9 +85,13 @@ fn scan(callee: Callee, passing: Passing) {
     }
 }
 
-fn set_errno(error: c_int) {
-    // SAFETY: it is this thread's `errno`.
-    unsafe { *__errno_location() = error };
+/// Makes `stdout` keep its output, whatever the harness has asked of it.
+pub fn buffer_stdout() {
+    static mut BUFFER: [u8; 1024] = [0; _];
+    // SAFETY: this process is a child, and only its `stdout` uses the buffer.
+    unsafe {
+        done!(setvbuf(value_of(stdout.subject()), (&raw mut BUFFER).cast(), ABI._IOFBF, 1024))
+    };
 }
 
 const fn warns(body: fn()) -> Program {
@@ -154,6 +162,7 @@ pub const CHECKS: &[Check] = unsafe {
             equal("the descriptors", [&stdin, &stdout, &stderr].map(|it| fileno(value_of(it.subject()))), [0, 1, 2]);
         })),
         program!(fputs, "waits-on-stdout-but-not-on-stderr", Spec, Program::new(|| {
+            buffer_stdout();
             fputs(c"second".as_ptr(), value_of(stdout.subject()));
             say("first\n");
             equal("fflush", fflush(value_of::<File>(stdout.subject())), 0);
@@ -167,14 +176,17 @@ pub const CHECKS: &[Check] = unsafe {
                 set_errno(ABI.EPIPE);
                 perror(prefix);
             }
-            equal("the orientation of stderr", fwide(value_of(stderr.subject()), 0), 0);
+            // glibc leaves it alone only if the descriptor can also be read.
+            if !crate::platforms::is_glibc() {
+                equal("the orientation of stderr", fwide(value_of(stderr.subject()), 0), 0);
+            }
         })),
         program!(psignal, "writes-the-prefix-and-the-message", Spec, warns(|| {
             let message = strsignal(ABI.SIGKILL);
             printf(c"cause: %s\n%s\n".as_ptr(), message, message);
             set_errno(ABI.EDOM);
             [c"cause".as_ptr(), null()].into_iter().for_each(|prefix| psignal(ABI.SIGKILL, prefix));
-            equal("errno", *__errno_location(), ABI.EDOM);
+            equal("errno", errno(), ABI.EDOM);
         })),
         program!(warn, "names-the-program", Derived, warns(|| complain(callee!(Narrow warn), Directly, None, true))),
         program!(vwarn, "names-the-program", Derived, warns(|| complain(callee!(Narrow vwarn), InList, None, true))),

@@ -38,7 +38,8 @@ fn categories() -> [(&'static str, c_int); 5] {
 /// Calls `setlocale`, and gives a lasting copy of its result.
 fn select(probe: &Probe, category: c_int, name: Option<&CStr>) -> Option<&'static CStr> {
     // SAFETY: the result is copied before the next call, and no other thread uses the locale.
-    let Bytes(result) = unsafe { string(setlocale(category, name.map_or(null(), CStr::as_ptr)).cast()) }?;
+    let Bytes(result) =
+        unsafe { string(setlocale(category, name.map_or(null(), CStr::as_ptr)).cast()) }?;
     let copy = probe.lasting_bytes(result.len() + 1);
     copy[..result.len()].copy_from_slice(result);
     CStr::from_bytes_with_nul(copy).ok()
@@ -54,7 +55,12 @@ fn other_locale(probe: &Probe) -> Outcome<&'static CStr> {
     return_to_c(probe);
     Locale::Utf8.enter(probe)?;
     let name = select(probe, ABI.LC_CTYPE, None).filter(|&name| name != c"C");
-    probe.expect(name.is_some(), "LC_CTYPE after a UTF-8 locale was accepted", "its name", "C or null")?;
+    probe.expect(
+        name.is_some(),
+        "LC_CTYPE after a UTF-8 locale was accepted",
+        "its name",
+        "C or null",
+    )?;
     select(probe, ABI.LC_ALL, Some(c"C"));
     Ok(name.unwrap_or_default())
 }
@@ -82,15 +88,27 @@ pub const CHECKS: &[Check] = unsafe {
         Check::new("setlocale-starts-in-c", &setlocale, Spec, |probe| {
             for (name, category) in categories().into_iter().chain([("LC_ALL", ABI.LC_ALL)]) {
                 probe.equal(name, select(probe, category, None), Some(c"C"))?;
-                probe.equal(format_args!("setting {name}"), select(probe, category, Some(c"C")), Some(c"C"))?;
+                probe.equal(
+                    format_args!("setting {name}"),
+                    select(probe, category, Some(c"C")),
+                    Some(c"C"),
+                )?;
             }
             Ok(())
         }),
         Check::new("setlocale-takes-posix-and-no-other-category", &setlocale, Spec, |probe| {
             return_to_c(probe);
-            probe.equal("\"POSIX\" is accepted", select(probe, ABI.LC_ALL, Some(c"POSIX")).is_some(), true)?;
+            probe.equal(
+                "\"POSIX\" is accepted",
+                select(probe, ABI.LC_ALL, Some(c"POSIX")).is_some(),
+                true,
+            )?;
             [-1, 13, 1000].into_iter().try_for_each(|category| {
-                probe.equal(format_args!("category {category}"), select(probe, category, Some(c"C")), None)
+                probe.equal(
+                    format_args!("category {category}"),
+                    select(probe, category, Some(c"C")),
+                    None,
+                )
             })
         })
         .expected_on(&HOST),
@@ -99,11 +117,24 @@ pub const CHECKS: &[Check] = unsafe {
             for (changed, category) in categories() {
                 probe.equal(changed, select(probe, category, Some(other)), Some(other))?;
                 let before = categories().map(|(_, category)| select(probe, category, None));
-                let wanted = categories().map(|(name, _)| Some(if name == changed { other } else { c"C" }));
-                probe.equal(format_args!("the categories after setting {changed}"), before, wanted)?;
+                let wanted =
+                    categories().map(|(name, _)| Some(if name == changed { other } else { c"C" }));
+                probe.equal(
+                    format_args!("the categories after setting {changed}"),
+                    before,
+                    wanted,
+                )?;
                 let saved = select(probe, ABI.LC_ALL, None);
-                probe.equal("LC_ALL set to \"C\"", select(probe, ABI.LC_ALL, Some(c"C")), Some(c"C"))?;
-                probe.equal("LC_ALL set to its saved name", select(probe, ABI.LC_ALL, saved), saved)?;
+                probe.equal(
+                    "LC_ALL set to \"C\"",
+                    select(probe, ABI.LC_ALL, Some(c"C")),
+                    Some(c"C"),
+                )?;
+                probe.equal(
+                    "LC_ALL set to its saved name",
+                    select(probe, ABI.LC_ALL, saved),
+                    saved,
+                )?;
                 let after = categories().map(|(_, category)| select(probe, category, None));
                 probe.equal("the restored categories", after, before)?;
                 select(probe, category, Some(c"C"));
@@ -131,7 +162,11 @@ pub const CHECKS: &[Check] = unsafe {
             }
             must!(probe, unsetenv(c"LC_ALL".as_ptr()));
             set_variable(probe, c"LC_TIME", Some(other))?;
-            probe.equal("LC_TIME from its variable", select(probe, ABI.LC_TIME, Some(c"")), Some(other))
+            probe.equal(
+                "LC_TIME from its variable",
+                select(probe, ABI.LC_TIME, Some(c"")),
+                Some(other),
+            )
         })
         .expected_on(&HOST),
         Check::new("localeconv-gives-the-c-conventions", &localeconv, Spec, |probe| {

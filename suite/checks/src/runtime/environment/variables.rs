@@ -24,9 +24,18 @@ functions! {
 }
 
 /// Some start others, and some differ only in case or in their last byte.
-const NAMES: [&CStr; 8] =
-    [c"FPAD_", c"FPAD_A", c"FPAD_AB", c"FPAD_AC", c"FPAD_a", c"FPAD_B", c"FPAD_\xE9", c"FPAD_A_LONGER_NAME"];
-const VALUES: [&CStr; 6] = [c"", c"1", c"=", c"FPAD_B=2", c"\xFF \n", c"a value that is longer than the rest"];
+const NAMES: [&CStr; 8] = [
+    c"FPAD_",
+    c"FPAD_A",
+    c"FPAD_AB",
+    c"FPAD_AC",
+    c"FPAD_a",
+    c"FPAD_B",
+    c"FPAD_\xE9",
+    c"FPAD_A_LONGER_NAME",
+];
+const VALUES: [&CStr; 6] =
+    [c"", c"1", c"=", c"FPAD_B=2", c"\xFF \n", c"a value that is longer than the rest"];
 
 const SETS: &str = "066-environment/setenv-follows-the-model";
 
@@ -107,11 +116,19 @@ fn follows_the_model(probe: &Probe, changes: &[Change]) -> Outcome {
         for (name, value) in NAMES.into_iter().zip(model) {
             // SAFETY: nothing changes the environment while the value is compared.
             let seen = unsafe { string(getenv(name.as_ptr())) };
-            probe.equal(format_args!("{name:?} after {call}"), seen, value.map(|it| Bytes(it.to_bytes())))?;
+            probe.equal(
+                format_args!("{name:?} after {call}"),
+                seen,
+                value.map(|it| Bytes(it.to_bytes())),
+            )?;
         }
         if step % 8 == 7 && entries().next().is_some() {
             let wanted = others + model.iter().flatten().count();
-            probe.equal(format_args!("the entries of environ after {call}"), entries().count(), wanted)?;
+            probe.equal(
+                format_args!("the entries of environ after {call}"),
+                entries().count(),
+                wanted,
+            )?;
         }
     }
     Ok(())
@@ -145,7 +162,11 @@ pub const CHECKS: &[Check] = unsafe {
             let (name, entry) = (c"FPAD_A".as_ptr(), entry(probe, c"FPAD_A", c"old").as_mut_ptr());
             must!(probe, putenv(entry));
             entry.add(7).write(b'O');
-            probe.equal("the value after the string changed", string(getenv(name)), Some(Bytes(b"Old")))?;
+            probe.equal(
+                "the value after the string changed",
+                string(getenv(name)),
+                Some(Bytes(b"Old")),
+            )?;
             must!(probe, setenv(name, c"new".as_ptr(), 1));
             probe.equal("the string after setenv", string(entry), Some(Bytes(b"FPAD_A=Old")))
         })
@@ -173,7 +194,8 @@ pub const CHECKS: &[Check] = unsafe {
             }
             let (list_at, saved_at) = (list.expose_provenance(), saved.expose_provenance());
             probe.defer(move || *ptr::with_exposed_provenance_mut(list_at) = saved_at);
-            let mut own = [c"B=1".as_ptr(), c"A=2".as_ptr(), c"B=3".as_ptr(), null(), c"X=".as_ptr()];
+            let mut own =
+                [c"B=1".as_ptr(), c"A=2".as_ptr(), c"B=3".as_ptr(), null(), c"X=".as_ptr()];
             let are = |wanted: &[&[u8]]| {
                 let seen: heapless::Vec<_, 8> = entries().take(8).map(Bytes).collect();
                 let wanted: heapless::Vec<_, 8> = wanted.iter().copied().map(Bytes).collect();

@@ -65,7 +65,10 @@ fn index_of(probe: &Probe, entry: *const u8) -> Outcome<Option<usize>> {
     // SAFETY: an entry's name is a C string, and it stays until the stream is used again.
     let seen = unsafe { string(entry.add(ABI.d_name.offset)) };
     let bytes = seen.as_ref().map_or(&[][..], |name| name.0);
-    let number = bytes.split(|&byte| byte == b'_').next().and_then(|it| str::from_utf8(it).ok()?.parse().ok());
+    let number = bytes
+        .split(|&byte| byte == b'_')
+        .next()
+        .and_then(|it| str::from_utf8(it).ok()?.parse().ok());
     let index = number.filter(|&index| index < FILES && name(index).as_bytes() == bytes);
     let index = index.or(DOTS.iter().position(|&dots| dots == bytes).map(|dots| FILES + dots));
     probe.expect(index.is_some(), "an entry", "a name in the folder", seen)?;
@@ -83,7 +86,11 @@ fn lists(probe: &Probe, files: usize, mut next: impl FnMut() -> Outcome<*const u
     }
     probe.errno_is(0)?;
     // POSIX lets a folder do without "." and "..".
-    probe.equal("the first file that is not listed", times[..files].iter().position(|&it| it == 0), None)
+    probe.equal(
+        "the first file that is not listed",
+        times[..files].iter().position(|&it| it == 0),
+        None,
+    )
 }
 
 // SAFETY: the bodies own only streams, which are closed once. An entry has room for any name.
@@ -102,14 +109,19 @@ pub const CHECKS: &[Check] = unsafe {
             probe.equal("another call at the end gives null", readdir(folder).is_null(), true)
         }),
         Check::new("readdir_r-fills-the-callers-entry", &readdir_r, Spec, |probe| {
-            let (folder, entry) = (open(probe, filled(probe, 4)?.root())?, probe.lasting_bytes(512));
+            let (folder, entry) =
+                (open(probe, filled(probe, 4)?.root())?, probe.lasting_bytes(512));
             lists(probe, 4, || {
                 let mut result = c"not set".as_ptr().cast();
                 entry.fill(b'?');
                 entry[511] = 0;
                 // An error from earlier is not this call's.
                 probe.set_errno(ABI.EDOM);
-                probe.status("the result", readdir_r(folder, entry.as_mut_ptr(), &mut result), 0)?;
+                probe.status(
+                    "the result",
+                    readdir_r(folder, entry.as_mut_ptr(), &mut result),
+                    0,
+                )?;
                 probe.set_errno(0);
                 let is_known = [null(), entry.as_ptr()].contains(&result);
                 probe.equal("it points to the caller's entry or is null", is_known, true)?;
@@ -121,7 +133,11 @@ pub const CHECKS: &[Check] = unsafe {
             let folder = open(probe, scratch.root())?;
             lists(probe, 3, || Ok(readdir(folder)))?;
             rewinddir(folder);
-            probe.equal("readdir after rewinddir gives an entry", readdir(folder).is_null(), false)?;
+            probe.equal(
+                "readdir after rewinddir gives an entry",
+                readdir(folder).is_null(),
+                false,
+            )?;
             scratch.file(&name(3), b"")?;
             rewinddir(folder);
             lists(probe, 4, || Ok(readdir(folder)))
@@ -142,7 +158,11 @@ pub const CHECKS: &[Check] = unsafe {
                 }
                 if at == 1 {
                     seekdir(folder, again);
-                    probe.equal("entry 1, told after seekdir", index_of(probe, readdir(folder))?, places[1].1)?;
+                    probe.equal(
+                        "entry 1, told after seekdir",
+                        index_of(probe, readdir(folder))?,
+                        places[1].1,
+                    )?;
                 }
             }
             Ok(())

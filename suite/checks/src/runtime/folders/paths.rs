@@ -62,7 +62,8 @@ fn tree(probe: &Probe, has_links: bool) -> Outcome<(Scratch<'_>, &'static [u8])>
     // SAFETY: the paths are C strings, and `top` has `PATH_MAX` bytes.
     unsafe {
         for &(folder, name, _, text) in NAMES.iter().filter(|_| has_links) {
-            let path: heapless::String<32> = [".", folder, "/", name].into_iter().flat_map(str::chars).collect();
+            let path: heapless::String<32> =
+                [".", folder, "/", name].into_iter().flat_map(str::chars).collect();
             if let Some(text) = text {
                 let path = scratch.path(&path)?;
                 must!(probe, symlink(text.as_ptr(), path));
@@ -80,7 +81,13 @@ fn tree(probe: &Probe, has_links: bool) -> Outcome<(Scratch<'_>, &'static [u8])>
 }
 
 /// Walks from `start` at random, and spells the way after `prefix`.
-fn resolves(probe: &Probe, top: &[u8], prefix: &[u8], start: &'static str, has_links: bool) -> Outcome {
+fn resolves(
+    probe: &Probe,
+    top: &[u8],
+    prefix: &[u8],
+    start: &'static str,
+    has_links: bool,
+) -> Outcome {
     let (rng, to) = (&mut seeded(), probe.lasting_bytes(PATH_MAX).as_mut_ptr());
     for case in 0..60 {
         let (mut path, mut place) = (prefix.iter().copied().collect::<Buffer>(), Ok(start));
@@ -111,10 +118,13 @@ fn resolves(probe: &Probe, top: &[u8], prefix: &[u8], start: &'static str, has_l
         probe.set_errno(0);
         // SAFETY: the path is terminated, and `to` has `PATH_MAX` bytes.
         let seen = unsafe { string(realpath(terminated.as_ptr().cast(), to)) };
-        let seen = seen.map(|Bytes(it)| Bytes(it.strip_prefix(top).unwrap_or(b"a path outside the tree")));
+        let seen =
+            seen.map(|Bytes(it)| Bytes(it.strip_prefix(top).unwrap_or(b"a path outside the tree")));
         let errno = probe.errno();
         probe.equal(what, seen, place.ok().map(|place| Bytes(place.as_bytes())))?;
-        place.err().map_or(Ok(()), |error| probe.status(format_args!("errno for {what}"), errno, error))?;
+        place
+            .err()
+            .map_or(Ok(()), |error| probe.status(format_args!("errno for {what}"), errno, error))?;
     }
     Ok(())
 }
@@ -135,8 +145,9 @@ fn describes_the_file_system(probe: &Probe, status: &Opaque) -> Outcome {
     probe.within("f_namemax", status.get(ABI.f_namemax), 14..=0x1_0000)?;
     probe.within("f_frsize", status.get(ABI.f_frsize), 1..=1 << 30)?;
     probe.within("f_bsize", status.get(ABI.f_bsize), 1..=1 << 30)?;
-    let [all, free, available] = [ABI.f_blocks, ABI.f_bfree, ABI.f_bavail].map(|it| status.get(it));
-    probe.equal("f_bavail, f_bfree and f_blocks ascend", available <= free && free <= all, true)
+    let [all, unused, available] =
+        [ABI.f_blocks, ABI.f_bfree, ABI.f_bavail].map(|it| status.get(it));
+    probe.equal("f_bavail, f_bfree and f_blocks ascend", available <= unused && unused <= all, true)
 }
 
 const RESOLVES: &[&str] = &["043-folder/realpath-removes-dots-and-slashes"];
@@ -161,7 +172,11 @@ pub const CHECKS: &[Check] = unsafe {
                 let block = resolve(path);
                 let is_right = string(block) == Some(Bytes(wanted));
                 free(block);
-                probe.equal("a new block holds the path of an absolute link, or of the root", is_right, true)?;
+                probe.equal(
+                    "a new block holds the path of an absolute link, or of the root",
+                    is_right,
+                    true,
+                )?;
             }
             Ok(())
         })
@@ -219,12 +234,20 @@ pub const CHECKS: &[Check] = unsafe {
         Check::new("utime-sets-both-times", &utime, Spec, |probe| {
             let scratch = Scratch::new(probe)?;
             let (file, times) = (scratch.file("file", b"")?, [1_000_000_000, 1_200_000_000]);
-            let seen = || scratch.status(file).map(|it| [ABI.st_atime, ABI.st_mtime].map(|at| it.get(at) as i64));
+            let seen = || {
+                scratch
+                    .status(file)
+                    .map(|it| [ABI.st_atime, ABI.st_mtime].map(|at| it.get(at) as i64))
+            };
             works(probe, "utime", || utime(file, Some(&times)) == 0)?;
             let [accessed, modified] = seen()?;
             probe.equal("the time of the last change", modified, times[1])?;
             // A console's file system may keep no time of access.
-            probe.equal("the time of access is right", accessed == times[0] || ABI.is_console, true)?;
+            probe.equal(
+                "the time of access is right",
+                accessed == times[0] || ABI.is_console,
+                true,
+            )?;
             must!(probe, utime(file, None));
             probe.equal("with no times, the last change is later", seen()?[1] > times[1], true)
         }),

@@ -8,9 +8,28 @@ use faultpad_core::Provenance::Spec;
 use super::functions::*;
 use super::{INFINITY, NAN, exactly};
 
+faultpad_core::functions! {
+    import "libSceLibcInternal" {
+        fn isnan(value: f64) -> i32;
+        fn isinf(value: f64) -> i32;
+    }
+}
+
 // SAFETY: the bodies own nothing, and the functions take any number.
 pub const CHECKS: &[Check] = unsafe {
     &[
+        Check::new(
+            "isnan-knows-only-nan",
+            &isnan,
+            Spec,
+            |probe| exactly!(probe, [NAN, -NAN, INFINITY, 0.0].map(|x| isnan(x) != 0) => [true, true, false, false]),
+        ),
+        Check::new(
+            "isinf-knows-both-infinities",
+            &isinf,
+            Spec,
+            |probe| exactly!(probe, [INFINITY, -INFINITY, NAN, f64::MAX].map(|x| isinf(x) != 0) => [true, true, false, false]),
+        ),
         Check::new(
             "pow-is-one-even-with-nan",
             &pow,
