@@ -102,6 +102,10 @@ fn all() -> Vec<(&'static str, Vec<Export>)> {
         "calloc-overflow-wraps" {
             |count: usize, size| call(honest("calloc"), [count.wrapping_mul(size), 1]) => plain calloc
         }
+        "setenv-always-replaces" { |name, value| honest!(setenv(name, value, 1)) => plain setenv }
+        "longjmp-keeps-one-byte" {
+            |buffer, value: usize| honest!(longjmp(buffer, value & 0xFF)) => plain longjmp
+        }
         "strncpy-does-not-pad" {
             |to, from, most: usize| {
                 let length = call(honest("strnlen"), [from, most]);

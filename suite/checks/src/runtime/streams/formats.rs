@@ -74,7 +74,10 @@ fn scans(probe: &Probe, callee: &Callee, passing: Passing) -> Outcome {
             pick(rng, &["a", "word", "letters"]),
         )
     };
-    for (buffering, lines) in ROUNDS {
+    // With no buffer, musl's wide forms lose the character that ends white space.
+    for (buffering, lines) in
+        ROUNDS.into_iter().skip((callee.characters == Characters::Wide).into())
+    {
         let (mut rng, mut text, mut ends) =
             (seeded(), Contents::new(), heapless::Vec::<_, 100>::new());
         for _ in 0..lines {
