@@ -37,6 +37,8 @@ const LISTS: &[&str] = &["043-folder/readdir-gives-each-name-once"];
 fn name(index: usize) -> heapless::String<255> {
     let mut name = heapless::String::new();
     let width = if index == 0 { 255 } else { 1 + index * 11 };
+    // On a console the limit of 255 is for the whole path.
+    let width = if ABI.is_console { width.min(100) } else { width };
     write!(name, "{index:_<width$}").expect("no name is longer than 255");
     name
 }
