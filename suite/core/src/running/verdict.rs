@@ -171,7 +171,7 @@ pub fn located(fault: Fault) -> impl Display {
 }
 
 /// Like [`located`], for a `res` record. An emulator's addresses differ from run to run, so in an
-/// eboot only those near null or inside a known module are given.
+/// eboot only null and offsets in a known module are given.
 pub fn repeatable(fault: Fault) -> impl Display {
     const NEAR_NULL: usize = 0x10000;
     fmt::from_fn(move |out| {
@@ -180,7 +180,8 @@ pub fn repeatable(fault: Fault) -> impl Display {
         }
         let name = |address| {
             fmt::from_fn(move |out| match address {
-                ..NEAR_NULL => write!(out, "{address:#x}"),
+                0 => out.write_str("0x0"),
+                1..NEAR_NULL => out.write_str("an address near null"),
                 _ => out.write_str("an address"),
             })
         };
