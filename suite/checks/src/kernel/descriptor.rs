@@ -216,14 +216,18 @@ const CHECKS: &[Check] = unsafe {
         .needs(PIPES),
         Check::new("pselect-sees-bytes-arrive", &pselect, Spec, |probe| {
             let [reader, writer] = ends(probe)?;
-            let set = set_of(probe, reader)?;
-            let look = |mut readers| {
-                let count = pselect(reader.number + 1, &mut readers, 0, 0, &Timespec::default(), 0);
-                (count, readers == set)
-            };
-            probe.equal("the count, and the set has the pipe, before", look(set), (0, false))?;
-            writer.put(b"x")?;
-            probe.equal("the count, and the set has the pipe, after", look(set), (1, true))
+            for ready in [0, 1] {
+                let (mut readers, limit) = (set_of(probe, reader)?, Timespec::default());
+                let count = pselect(reader.number + 1, &mut readers, 0, 0, &limit, 0);
+                let left = readers.iter().map(|word| word.count_ones() as c_int).sum();
+                probe.equal(
+                    "the count, and the bits left in the set",
+                    (count, left),
+                    (ready, ready),
+                )?;
+                writer.put(b"x")?;
+            }
+            Ok(())
         })
         .needs(PIPES),
     ]
