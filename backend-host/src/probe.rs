@@ -129,8 +129,10 @@ unsafe impl ProbePlatform for Host {
         }
         // The default scope lets LD_PRELOAD put another implementation under test. It cannot find
         // the copies of `memcpy` or `floor` that Rust links in, since those are hidden.
+        // Another weak use makes every use in this library weak, so a static program has none.
+        let dlsym = optional_function!("dlsym": unsafe extern "C" fn(*mut c_void, *const c_char) -> *mut c_void)?;
         // SAFETY: the name is a C string.
-        let address = unsafe { libc::dlsym(libc::RTLD_DEFAULT, symbol.c_name().as_ptr()) };
+        let address = unsafe { dlsym(libc::RTLD_DEFAULT, symbol.c_name().as_ptr()) };
         Some(address.expose_provenance()).filter(|&address| is_callable(address))
     }
 

@@ -138,3 +138,10 @@ pub fn assert_ended(report: &str) {
     let last = report.lines().last();
     assert!(last.is_some_and(|line| line.starts_with("OBS|end|")), "the last line is {last:?}");
 }
+
+/// Installs `faultpad_test.h`, its libraries and the command under this prefix.
+pub fn install_c_tests(prefix: &Path) {
+    let mut script = Command::new(workspace().join("guard/capi/install"));
+    script.args(["--only", "tests", "--command"]).arg(program("faultpad-cli")).arg(prefix);
+    script.timeout(BUILD_LIMIT).assert().success();
+}

@@ -64,7 +64,7 @@ pub use mapping::Mapping;
 pub use platform::{Port, catch};
 pub use provoke::{peek, poke};
 pub use running::{
-    MOMENT, Opaque, Outcome, PATIENCE, Probe, Stop, Waited, Worker, fail_running_check,
+    MOMENT, Opaque, Outcome, PATIENCE, Probe, ProcessEnd, Stop, Waited, Worker, fail_running_check,
     fail_with_panic, wait_until,
 };
 pub use spelling::{Alias, Spelling};

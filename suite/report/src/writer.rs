@@ -198,6 +198,11 @@ impl<S: Sink> Writer<S> {
         self.record("log", |line| line.text(id).display(&text))
     }
 
+    /// `failure`: an expectation that failed, other than the one in the check's detail.
+    pub fn failure(&mut self, id: &str, text: impl Display) -> Written {
+        self.record("failure", |line| line.text(id).display(&text))
+    }
+
     /// `output`: one line that the check printed.
     pub fn output(&mut self, id: &str, text: impl Display) -> Written {
         self.record("output", |line| line.text(id).display(&text))

@@ -100,3 +100,8 @@ fn is_loaded(path: &str) -> bool {
     dlopen.is_callable()
         && !unsafe { dlopen(name.as_ptr().cast(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) }.is_null()
 }
+
+/// Valgrind preloads a library of its own into the program that it runs.
+pub fn is_under_valgrind() -> bool {
+    preload_variable().is_some_and(|(_, list)| list.contains("/vgpreload_core-"))
+}

@@ -12,16 +12,18 @@
 #![cfg_attr(not(feature = "std"), no_std)]
 
 mod c_library;
+pub mod exit;
 #[cfg(feature = "std")]
 mod hosted;
 mod process;
 pub mod program;
 mod server;
+pub mod standalone;
 
 #[cfg(feature = "std")]
 pub use faultpad_supervisor::Options;
 #[cfg(feature = "std")]
-pub use hosted::{main, run_program, run_with, test_main};
+pub use hosted::{main, run_program, run_with, supervise_if_asked, test_main};
 
 /// The exit status of a run that could not be made, or not be written down.
 const CANNOT_RUN: u8 = 2;

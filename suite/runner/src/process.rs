@@ -9,7 +9,7 @@ use core::ptr;
 use faultpad_core::Mapping;
 use faultpad_core::hal::PlatformError;
 use faultpad_report::{Sink, SinkError};
-use rustix::fd::BorrowedFd;
+use rustix::fd::{BorrowedFd, OwnedFd};
 use rustix::io::Errno;
 use rustix::mm::{Advice, madvise};
 use rustix::process::{Pid, getpid};
@@ -60,6 +60,13 @@ pub fn divert_prints() {
         libc::dup2(libc::STDERR_FILENO, libc::STDOUT_FILENO);
         libc::setvbuf(stdout, ptr::null_mut(), libc::_IONBF, 0);
     }
+}
+
+/// Moves a descriptor to a high number, where the limit allows. A check that closes the low ones
+/// then misses it, and one that closes all and opens a file does not get records in that file.
+pub fn out_of_the_way(file: OwnedFd) -> OwnedFd {
+    const FIRST: c_int = 1000;
+    rustix::io::fcntl_dupfd_cloexec(&file, FIRST).unwrap_or(file)
 }
 
 /// A set of signals, in the kernel's form. The C library's functions for it may be under test.

@@ -34,7 +34,8 @@ pub unsafe fn serve(
     linked: Option<CLibrary<'_>>,
 ) -> Option<u8> {
     let rest = str::from_utf8(first_argument).ok()?.strip_prefix(SERVE)?;
-    let words = match words() {
+    // SAFETY: the descriptor is borrowed for two calls, which fail harmlessly if it is closed.
+    let words = match words(unsafe { BorrowedFd::borrow_raw(libc::STDIN_FILENO) }) {
         Ok(words) => words.split_terminator('\0'),
         Err(error) => return Some(refuse(format_args!("cannot read the options: {error}"))),
     };
@@ -64,9 +65,8 @@ pub fn refuse(reason: impl Display) -> u8 {
     CANNOT_RUN
 }
 
-fn words() -> Result<&'static str, Errno> {
-    // SAFETY: the descriptor is borrowed for two calls, which fail harmlessly if it is closed.
-    let input = unsafe { BorrowedFd::borrow_raw(libc::STDIN_FILENO) };
+/// The text of the file of option words.
+pub(crate) fn words(input: BorrowedFd<'_>) -> Result<&'static str, Errno> {
     let length = rustix::fs::fstat(input)?.st_size as usize;
     // SAFETY: the mapping is new and is never unmapped, and the supervisor no longer writes the file.
     let bytes = unsafe {

@@ -29,7 +29,11 @@ fn installed() -> &'static Path {
         let folder = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap().keep();
         let (first, moved) = (folder.join("first"), folder.join("C library"));
         // Unbounded, since it may wait for other builds.
-        Command::new(workspace().join("guard/capi/install")).arg(&first).assert().success();
+        Command::new(workspace().join("guard/capi/install"))
+            .args(["--only", "guard"])
+            .arg(&first)
+            .assert()
+            .success();
         std::fs::rename(&first, &moved).unwrap();
         moved
     });

@@ -61,6 +61,23 @@ fn cargo_test_shows_a_crash_as_a_failure_with_its_detail() {
 }
 
 #[test]
+fn an_editor_gets_each_event_as_json() {
+    let out = cargo(&["test"], &["--", "-Zunstable-options", "--format=json", "--show-output"])
+        .exits(101)
+        .out;
+    let events: Vec<serde_json::Value> =
+        out.lines().map(|it| serde_json::from_str(it).expect(it)).collect();
+    let [first, tests @ .., last] = &events[..] else { panic!("{out}") };
+    assert_eq!((first["test_count"].as_u64(), tests.len()), (Some(10), 20));
+    assert!(last["event"] == "failed" && last["passed"] == 5 && last["failed"] == 5, "{last}");
+    for pair in tests.chunks(2) {
+        assert!(pair[0]["event"] == "started" && pair[0]["name"] == pair[1]["name"], "{pair:?}");
+    }
+    let crash = tests.iter().rfind(|it| it["name"] == "200-bad/unknown-name").unwrap();
+    assert_shows(crash["stdout"].as_str().unwrap(), &["crash: SIGSEGV"]);
+}
+
+#[test]
 fn cargo_test_lists_and_filters() {
     let test = |arguments| cargo(&["test"], arguments).exits(0).out;
     assert_shows(&test(&["--", "--list"]), &["200-bad/empty: test\n", "10 tests, 0 benchmarks"]);

@@ -18,8 +18,12 @@ use super::{Library, compiler};
 // The C library is under test, so no expected value and no report may depend on it.
 faultpad_core::hal::memory_functions!();
 
-/// Serves the supervisor, if this process is a copy that `--preload` has started.
+/// Serves the supervisor, if this process is a copy that `--preload` has started. Becomes the
+/// supervisor, if a program of C tests has started it.
 pub fn serve_if_asked() -> Option<ExitCode> {
+    if let Some(status) = faultpad_runner::supervise_if_asked() {
+        return Some(status);
+    }
     // SAFETY: `main` calls this first, so there is no other thread.
     unsafe { program::serve(&SUITE, env::args_os().nth(1)?.as_bytes(), None) }.map(ExitCode::from)
 }

@@ -1,6 +1,7 @@
 //! Running or skipping one check after another.
 
 use core::iter;
+use core::time::Duration;
 
 use faultpad_report::id::CheckKind;
 use faultpad_report::resume::{Confirmation, Finding, Message, Padding};
@@ -11,7 +12,7 @@ use super::{Flow, Run, RunError, stubs};
 use crate::plan::{Flag, Group};
 use crate::running::{Executor, Finished};
 use crate::text::{Detail, detail};
-use crate::{ABI, Check};
+use crate::{ABI, Check, settings};
 
 impl Run<'_> {
     /// Runs the checks with these numbers.
@@ -77,6 +78,7 @@ impl Run<'_> {
             if !self.is_repeating && !self.has_early_try {
                 self.attempt(id, library, function)?;
             }
+            self.announce_deadline(group)?;
             self.attempts += 1;
             let explained;
             let mut finished = call(executor, group, position)?;
@@ -99,6 +101,15 @@ impl Run<'_> {
         if self.padding == Padding::Calls { self.pad(Padding::Calls) } else { Ok(()) }
     }
 
+    /// Keeps the supervisor from ending a check whose own deadline is near the timeout or past it.
+    #[inline]
+    fn announce_deadline(&mut self, group: &Group) -> Result<(), WriteError> {
+        let is_long = |&deadline: &Duration| deadline > settings::DEFAULT_TIMEOUT / 2;
+        let Some(deadline) = group.check.deadline.filter(is_long) else { return Ok(()) };
+        self.tell(Message::Deadline { seconds: settings::scaled(deadline).as_secs() + 1 })?;
+        self.pad(Padding::Ends)
+    }
+
     /// Reports a check that has run.
     #[inline]
     fn conclude(
@@ -113,6 +124,7 @@ impl Run<'_> {
         for measure in &finished.measures {
             self.writer.measure(id, function, measure.quantity, measure.value, measure.unit)?;
         }
+        finished.further_failures(|text| self.writer.failure(id, text))?;
         // An eboot's detail leaves these out, since they differ from run to run.
         if let Some(fault) =
             finished.fault.filter(|_| ABI.is_console && CheckKind::of(id) == CheckKind::Ordinary)
@@ -138,7 +150,11 @@ impl Run<'_> {
             self.distrust()?;
         }
         // A worker that hangs may hold a lock, and the next check would wait for it in vain.
-        if self.is_supervised && finished.has_left_a_worker && status == Status::Fail {
+        let has_hung = finished.has_left_a_worker && status == Status::Fail;
+        // A test that passes must not make a later one fail. An emulator starts too slowly for this.
+        let has_faulted_on_purpose =
+            finished.was_cut_short && status == Status::Pass && !ABI.is_console;
+        if self.is_supervised && (has_hung || has_faulted_on_purpose) {
             return self.leave();
         }
         Ok(Flow::Continue(()))

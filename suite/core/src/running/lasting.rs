@@ -47,6 +47,16 @@ impl Arena {
         Ok(NonNull::new(place).expect("a mapping is not at null"))
     }
 
+    pub fn copy<T: Copy>(&self, values: &[T]) -> Result<&'static [T], PlatformError> {
+        const { assert!(align_of::<T>() <= ALIGNMENT) };
+        let place = self.reserve(size_of_val(values))?.cast::<T>().as_ptr();
+        // SAFETY: the place is large enough, aligned, mapped for ever, and given out only here.
+        unsafe {
+            place.copy_from_nonoverlapping(values.as_ptr(), values.len());
+            Ok(slice::from_raw_parts(place, values.len()))
+        }
+    }
+
     pub fn store<T>(&self, value: T) -> Result<&'static mut T, PlatformError> {
         const { assert!(align_of::<T>() <= ALIGNMENT) };
         let mut place = self.reserve(size_of::<T>())?.cast::<T>();

@@ -2,7 +2,11 @@
 
 #![allow(unsafe_code)]
 
+#[cfg_attr(not(feature = "host"), path = "no_children.rs")]
+mod children;
 mod deadline;
+mod ending;
+mod failures;
 mod lasting;
 mod list;
 mod probe;
@@ -18,12 +22,17 @@ use faultpad_report::Status;
 
 use crate::check::Case;
 use crate::platform::services;
+#[cfg(feature = "host")]
+pub use children::is_a_copy;
 pub use deadline::{MOMENT, PATIENCE, wait_until};
+pub use ending::ProcessEnd;
 use lasting::Arena;
 pub use lasting::Opaque;
 pub use probe::{LateFault, Outcome, Probe, Stop, take_late_fault};
 use stack::{BodyEnd, CheckStack};
-pub use stack::{abandon, fail_running_check, fail_with_panic};
+pub use stack::{
+    abandon, fail_running_check, fail_with_panic, stop_running_body, with_running_probe,
+};
 pub use verdict::{Finished, Measure};
 pub(crate) use verdict::{console_number, located, module_of, repeatable};
 pub use worker::{Waited, Worker};
@@ -89,7 +98,7 @@ impl Executor {
         let guarded = |part: &mut dyn FnMut()| unsafe { self.stack.run(probe, false, part) };
         let mut end = guarded(&mut || _ = case.run(probe));
         probe.mark_body_ended();
-        let was_cut_short = end != BodyEnd::Returned;
+        let was_cut_short = end != BodyEnd::Returned || probe.was_cut_short();
         // After a fault this thread may hold a lock that a clean-up needs, so a worker runs them.
         while probe.has_cleanups() && !probe.has_crashed() {
             end = guarded(&mut || probe.run_cleanups());
@@ -115,8 +124,10 @@ fn run_on_worker(probe: &Probe, case: Case, deadline: Duration) {
         probe.mark_body_ended();
         probe.run_cleanups();
     };
+    // A deadline must not make a body overflow its stack. A console has no memory to spare for that.
+    let stack_bytes = if crate::ABI.is_console { worker::STACK_BYTES } else { STACK_BYTES };
     // SAFETY: the check's declaration vouched for its body and its clean-ups.
-    let Ok(worker) = (unsafe { probe.start_worker(whole_check) }) else { return };
+    let Ok(worker) = (unsafe { probe.start_worker_on(stack_bytes, whole_check) }) else { return };
     // Longer than the body's own waits last after a crash, so that the body can end first.
     if probe.wait_unless_crashed(deadline, 4 * worker::AFTER_A_CRASH, || worker.has_ended()) {
         probe.mark_body_ended();

@@ -12,7 +12,9 @@ use faultpad::hal::PlatformError;
 use faultpad_report::Status;
 use spin::mutex::SpinMutex;
 
+use super::children::Children;
 use super::deadline::{MOMENT, poll, wait_until};
+use super::failures::Failures;
 use super::lasting::Arena;
 use super::list::{List, Node};
 use super::verdict::{Finished, Measure, Verdict};
@@ -45,6 +47,8 @@ pub struct Probe {
     was_cut_short: AtomicBool,
     cleanups: List<&'static dyn Cleanup>,
     pub(super) memory: Arena,
+    pub(super) failures: Failures,
+    pub(super) children: Children,
 }
 
 impl Probe {
@@ -100,6 +104,7 @@ impl Probe {
     }
 
     pub(crate) fn judge(&self, status: Status, value: Option<u64>, detail: impl Display) -> Stop {
+        self.children.forward(status, value, &detail);
         self.verdict.judge(status, value, detail, None);
         Stop(())
     }
@@ -107,6 +112,7 @@ impl Probe {
     /// Makes the check a `crash`, unless an earlier fault has.
     pub(crate) fn crash(&self, fault: Fault, detail: impl Display) {
         let signal = console_number(fault.signal());
+        self.children.forward(Status::Crash, Some(signal), &detail);
         self.verdict.judge(Status::Crash, Some(signal), detail, Some(fault));
     }
 }
@@ -125,6 +131,8 @@ impl Probe {
             was_cut_short: AtomicBool::new(false),
             cleanups: List::new(),
             memory: Arena::new(),
+            failures: Failures::new(),
+            children: Children::default(),
         })?;
         probe.memory = memory;
         Ok(probe.into())
@@ -137,6 +145,7 @@ impl Probe {
     pub(super) fn reset(&mut self, position: usize, deadline: Option<Duration>) {
         (self.position, self.deadline, self.cleanups) = (position, deadline, List::new());
         self.verdict.clear();
+        (self.failures, self.children) = (Failures::new(), Children::default());
         *self.workers.get_mut() = 0;
         let Self { has_started_a_worker, has_body_ended, was_cut_short, .. } = self;
         for flag in [has_started_a_worker, has_body_ended, was_cut_short] {
@@ -146,6 +155,10 @@ impl Probe {
 
     pub(super) fn deadline(&self) -> Option<Duration> {
         self.deadline
+    }
+
+    pub(super) fn is_passing(&self) -> bool {
+        self.verdict.status() == Status::Pass
     }
 
     pub(super) fn has_crashed(&self) -> bool {
@@ -167,6 +180,10 @@ impl Probe {
 
     pub(super) fn mark_cut_short(&self) {
         self.was_cut_short.store(true, SeqCst);
+    }
+
+    pub(super) fn was_cut_short(&self) -> bool {
+        self.was_cut_short.load(SeqCst)
     }
 
     pub(super) fn mark_body_ended(&self) {
@@ -230,6 +247,8 @@ impl Probe {
             }
         }
         finished.was_cut_short = self.was_cut_short.load(SeqCst);
+        self.take_verdicts_of_children();
+        finished.failures = self.list_failures();
         self.verdict.copy_to(finished);
     }
 }

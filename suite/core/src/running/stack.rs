@@ -54,6 +54,8 @@ pub struct CheckStack {
     probe: Cell<*const Probe>,
     /// Where [`abandon`] resumes.
     escape: Escape,
+    /// Where [`stop_running_body`] resumes, or null.
+    pub(super) stop: Cell<*const Escape>,
     pub(super) job: Job,
 }
 
@@ -126,6 +128,7 @@ impl CheckStack {
                 holders: AtomicUsize::new(holders),
                 probe: Cell::new(ptr::null()),
                 escape: Escape::new(),
+                stop: Cell::new(ptr::null()),
                 job: Job::new(),
             }));
             place.as_ref()
@@ -169,6 +172,7 @@ impl CheckStack {
         body: &mut dyn FnMut(),
     ) -> BodyEnd {
         self.probe.set(probe);
+        self.stop.set(ptr::null());
         let mut has_returned = false;
         let stack = Stack { top: self.top.expose_provenance().get(), size: self.bytes };
         // SAFETY: the stack is fenced and unused, the closure runs on it and owns nothing, and its
@@ -202,6 +206,46 @@ pub fn abandon(status: Status, detail: impl Display) {
         unsafe {
             stack.probe().as_ref().judge(status, None, detail);
             services().escape(&stack.escape);
+        }
+    }
+}
+
+/// Calls `action` with the check that the calling thread runs, if it runs one.
+pub fn with_running_probe<T>(action: impl FnOnce(&Probe) -> T) -> Option<T> {
+    // SAFETY: code on a check's stack runs inside `run`, which borrows the probe.
+    current().map(|stack| action(unsafe { stack.probe().as_ref() }))
+}
+
+impl Probe {
+    /// Calls `body`, which may leave through [`stop_running_body`]. That is an ordinary end, after
+    /// which the process is still trusted. `Err` means that the check no longer passes.
+    ///
+    /// # Safety
+    ///
+    /// The caller is this check's body, worker or clean-up. The frames that a stop leaves own nothing.
+    #[doc(hidden)]
+    pub unsafe fn stoppable(&self, mut body: impl FnMut()) -> super::Outcome {
+        let (stack, stop) = (current().expect("a check runs on its own stack"), Escape::new());
+        let outer = stack.stop.replace(&stop);
+        // SAFETY: the escape is new, and the frames that it leaves own nothing.
+        unsafe {
+            services().escapable(&stop, &mut || {
+                body();
+                true
+            })
+        };
+        stack.stop.set(outer);
+        if self.is_passing() { Ok(()) } else { Err(super::Stop(())) }
+    }
+}
+
+/// Leaves the calling thread's innermost [`Probe::stoppable`]. It returns only if there is none.
+pub fn stop_running_body() {
+    // SAFETY: the pointer is set only while its `stoppable` runs on this stack. `run` and `raises`
+    // put it back after a fault has left that call.
+    unsafe {
+        if let Some(stop) = current().and_then(|stack| stack.stop.get().as_ref()) {
+            services().escape(stop);
         }
     }
 }

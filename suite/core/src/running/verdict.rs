@@ -10,6 +10,7 @@ use faultpad_report::Status;
 use spin::mutex::SpinMutex;
 
 use super::deadline::{PATIENCE, poll};
+use super::failures::FailureList;
 use crate::platform::services;
 use crate::text::{self, Detail};
 
@@ -41,7 +42,9 @@ pub struct Finished {
     pub fault: Option<Fault>,
     /// Its measures.
     pub measures: arrayvec::ArrayVec<Measure, MAX_MEASURES>,
-    /// A panic, or a call of a missing function, cut some of its code short.
+    /// What [`Probe::add_failure`](super::Probe::add_failure) was given.
+    pub(super) failures: FailureList,
+    /// A panic, an expected fault, or a call of a missing function, cut some of its code short.
     pub was_cut_short: bool,
     /// One of its workers is still running.
     pub has_left_a_worker: bool,
@@ -63,6 +66,7 @@ impl Default for Finished {
             detail: Detail::new(),
             fault: None,
             measures: arrayvec::ArrayVec::new(),
+            failures: FailureList::default(),
             was_cut_short: false,
             has_left_a_worker: false,
         }

@@ -18,7 +18,7 @@ use super::{Outcome, Probe, Stop};
 use crate::platform::services;
 use crate::settings;
 
-const STACK_BYTES: usize = 256 << 10;
+pub const STACK_BYTES: usize = 256 << 10;
 
 /// The longest wait for a worker of a check that has crashed.
 pub const AFTER_A_CRASH: Duration = Duration::from_millis(100);
@@ -89,6 +89,24 @@ impl Probe {
         T: Copy + Send,
         F: FnOnce(&Self) -> T + Send + 'static,
     {
+        // SAFETY: both methods have one contract, and get the same call.
+        unsafe { self.start_worker_on(STACK_BYTES, call) }
+    }
+
+    /// Like [`start_worker`](Self::start_worker), on a stack of this size.
+    ///
+    /// # Safety
+    ///
+    /// As for [`worker`](Self::worker).
+    pub(super) unsafe fn start_worker_on<T, F>(
+        &self,
+        stack_bytes: usize,
+        call: F,
+    ) -> Outcome<Worker<'_, T>>
+    where
+        T: Copy + Send,
+        F: FnOnce(&Self) -> T + Send + 'static,
+    {
         const {
             assert!(
                 fits::<F>() && fits::<T>(),
@@ -96,7 +114,7 @@ impl Probe {
             )
         };
         let no_worker = |error| self.skip(format_args!("no worker: {error}"));
-        let stack = CheckStack::take_for_worker(STACK_BYTES, self).or_else(no_worker)?;
+        let stack = CheckStack::take_for_worker(stack_bytes, self).or_else(no_worker)?;
         let (worker, job) = (Worker { probe: self, stack, result: PhantomData }, &stack.job);
         job.has_started.store(false, Relaxed);
         self.add_worker();

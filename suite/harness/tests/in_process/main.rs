@@ -4,6 +4,7 @@
 #![allow(unsafe_code)]
 
 mod cleanups;
+mod endings;
 mod plans;
 mod run_time;
 mod setup;

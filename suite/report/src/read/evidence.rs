@@ -12,6 +12,9 @@ pub struct Evidence {
     /// The backtrace, innermost frame first.
     #[cfg_attr(feature = "views", serde(skip_serializing_if = "Vec::is_empty"))]
     pub frames: Vec<Frame<String>>,
+    /// The expectations that failed besides the one in the detail, in order.
+    #[cfg_attr(feature = "views", serde(skip_serializing_if = "Vec::is_empty"))]
+    pub failures: Vec<String>,
     /// The emulator's log lines, oldest first.
     #[cfg_attr(feature = "views", serde(skip_serializing_if = "Vec::is_empty"))]
     pub log: Vec<String>,
@@ -44,6 +47,7 @@ pub struct MissingFunction {
 impl Evidence {
     pub(super) const NONE: &'static Self = &Self {
         frames: Vec::new(),
+        failures: Vec::new(),
         log: Vec::new(),
         output: Vec::new(),
         missing: None,
@@ -54,6 +58,7 @@ impl Evidence {
     pub(super) fn add(&mut self, record: &Record<'_>) {
         match *record {
             Record::Frame { frame, .. } => self.frames.push(frame.map(|&text| text.into())),
+            Record::Failure { text, .. } => self.failures.push(text.into()),
             Record::Log { text, .. } => self.log.push(text.into()),
             Record::Output { text, .. } => self.output.push(text.into()),
             Record::Time { time, .. } => self.time = Some(time),

@@ -49,6 +49,8 @@ pub enum Record<'a> {
     Incident { id: Option<&'a str>, kind: &'a str, cause: &'a str, value: &'a str, detail: &'a str },
     /// One frame of a backtrace.
     Frame { id: &'a str, frame: Frame<&'a str> },
+    /// An expectation that failed, other than the one in the check's detail.
+    Failure { id: &'a str, text: &'a str },
     /// One line of the emulator's log.
     Log { id: &'a str, text: &'a str },
     /// One line that the check printed.
@@ -133,6 +135,7 @@ impl<'a> Record<'a> {
         match *self {
             Self::Measure { id, .. }
             | Self::Frame { id, .. }
+            | Self::Failure { id, .. }
             | Self::Log { id, .. }
             | Self::Output { id, .. }
             | Self::Missing { id, .. }
@@ -202,6 +205,7 @@ impl<'a> Record<'a> {
                 detail: f.text(),
             },
             "frame" => Self::Frame { id: f.text(), frame: f.frame() },
+            "failure" => Self::Failure { id: f.text(), text: f.text() },
             "log" => Self::Log { id: f.text(), text: f.text() },
             "output" => Self::Output { id: f.text(), text: f.text() },
             "missing" => Self::Missing {

@@ -138,6 +138,7 @@ impl Run {
                 });
             }
             Record::Frame { id, .. }
+            | Record::Failure { id, .. }
             | Record::Log { id, .. }
             | Record::Output { id, .. }
             | Record::Time { id, .. } => self.unclaimed.entry(id.into()).or_default().add(record),

@@ -48,6 +48,11 @@ pub enum Message<'a> {
     Untrusted,
     /// The running check's result, which must be [confirmed at once](super::Confirmation::AtOnce).
     Suspect(Finding<'a>),
+    /// The running check has a deadline of its own, which may be longer than the run's timeout.
+    Deadline {
+        /// The deadline, rounded up.
+        seconds: u64,
+    },
     /// The process ends before its last check, and a fresh one is to go on.
     Leaving,
     /// The answer to [`finds_stubs`](super::Assignment::finds_stubs) for one check.
@@ -94,6 +99,7 @@ impl<'a> Message<'a> {
             Self::Prerequisite { number, id } => {
                 writer.extra(Self::KIND, &[&"prerequisite", &number, &id])
             }
+            Self::Deadline { seconds } => writer.extra(Self::KIND, &[&"deadline", &seconds]),
             Self::Examined { number, response } => {
                 writer.extra(Self::KIND, &[&"examined", &number, &response])
             }
@@ -125,6 +131,7 @@ impl<'a> Message<'a> {
             "prerequisite" => {
                 Self::Prerequisite { number: fields.next()?.parse().ok()?, id: fields.next()? }
             }
+            "deadline" => Self::Deadline { seconds: fields.next()?.parse().ok()? },
             "examined" => Self::Examined {
                 number: fields.next()?.parse().ok()?,
                 response: Response::from_word(fields.next()?)?,

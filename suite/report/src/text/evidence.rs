@@ -19,7 +19,8 @@ pub enum Detail {
 }
 
 impl Evidence {
-    /// The backtrace, then the output, then the log with its most telling line first. Safe to print.
+    /// The backtrace, the further failures, the output, and the log with its most telling line
+    /// first. Safe to print.
     pub fn lines(&self, detail: Detail) -> Vec<String> {
         let [frames, output, log] = match detail {
             Detail::Brief => [4, 3, 3],
@@ -29,6 +30,7 @@ impl Evidence {
         let first_source = self.frames.iter().position(|frame| !frame.file.is_empty());
         let frames = self.frames.len().min(frames.max(first_source.map_or(0, |at| at + 1)));
         let mut lines = backtrace(&self.frames[..frames]);
+        lines.extend(self.failures.iter().map(|line| format!("also failed: {}", Plain(line))));
         let output = &self.output[self.output.len().saturating_sub(output)..];
         lines.extend(output.iter().map(|line| format!("output: {}", Plain(line))));
         let log = telling_lines(&self.log).into_iter().take(log);

@@ -4,16 +4,16 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{CStr, c_int};
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use faultpad_core::plan::Plan;
 use faultpad_core::run::{Launch, RunError};
 use faultpad_report::WriteError;
 use faultpad_supervisor::{Follower, Outputs, exit_status};
 
-use super::reviewer::{Reviewer, out_of_the_way};
-use super::{Result, early_exit, flush_prints};
-use crate::process::{self, ForkMark, Unforked};
+use super::reviewer::Reviewer;
+use super::{Result, flush_prints};
+use crate::exit;
+use crate::process::{self, ForkMark, Unforked, out_of_the_way};
 use crate::program::refuse;
 
 /// Returns only with an error from before the first check.
@@ -31,10 +31,17 @@ pub fn run(
     let mut sink = Unforked::new(outputs, ForkMark::new()?);
     process::divert_prints();
     process::unblock_signals();
-    early_exit::forbid(reviewer);
+    let reviewer = reviewer.map(Reviewer::socket);
+    exit::forbid_early_success(reviewer);
+    // SAFETY: both have the signature of the functions that they replace, and no check has started.
+    unsafe {
+        faultpad_core::redirect_declared("_exit", _exit as *const () as usize);
+        faultpad_core::redirect_declared("_Exit", _Exit as *const () as usize);
+    }
 
     let outcome = plan.run(Launch { no_guard, ..Launch::default() }, &mut sink);
-    let reviewers_status = reviewer.and_then(|reviewer| reviewer.finish(outcome.is_err()));
+    let reviewers_status =
+        reviewer.and_then(|reviewer| exit::finish_review(reviewer, outcome.is_err()));
     let status = match outcome {
         Ok(summary) => exit_status(Ok(summary.verdict), reviewers_status).unwrap_or_else(refuse),
         // Its `Display` allocates.
@@ -47,28 +54,22 @@ pub fn run(
         }
         Err(error) => refuse(error),
     };
-    exit(status, outcome.is_ok_and(|summary| summary.is_process_trusted))
-}
-
-/// Runs the exit handlers and flushes the streams. After a fault that may hang or fault again, so
-/// it then has a second, and cannot change the status.
-fn exit(status: u8, is_process_trusted: bool) -> ! {
-    static STATUS: AtomicU8 = AtomicU8::new(0);
-    extern "C" fn give_up(_: c_int) {
-        process::leave(STATUS.load(Relaxed));
-    }
-    early_exit::settle(status);
+    let is_process_trusted = outcome.is_ok_and(|summary| summary.is_process_trusted);
     if is_process_trusted {
         flush_prints();
-        std::process::exit(status.into());
     }
-    STATUS.store(status, Relaxed);
-    process::unblock_signals();
-    // SAFETY: the handler makes one system call, and a fault abandons only the frames of `exit`.
-    unsafe {
-        libc::signal(libc::SIGALRM, give_up as *const () as usize);
-        libc::alarm(1);
-        let _ = faultpad_core::catch::<()>(|| libc::exit(status.into()));
-    }
-    process::leave(status)
+    exit::after_run(status, is_process_trusted)
+}
+
+// SAFETY: it has the signature and the effect of the function that it replaces.
+#[unsafe(no_mangle)]
+extern "C" fn _exit(status: c_int) -> ! {
+    exit::at_once(status)
+}
+
+// SAFETY: it has the signature and the effect of the function that it replaces.
+#[unsafe(no_mangle)]
+#[allow(non_snake_case)]
+extern "C" fn _Exit(status: c_int) -> ! {
+    exit::at_once(status)
 }

@@ -2,12 +2,12 @@
 
 #![allow(unsafe_code)]
 
-mod early_exit;
 mod in_process;
 mod libtest;
 mod other_program;
 mod reviewer;
 mod servers;
+mod started_program;
 
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::os::fd::{AsFd, OwnedFd};
@@ -31,6 +31,7 @@ pub use libtest::test_main;
 pub use other_program::run_program;
 use servers::Servers;
 use servers::StartServer;
+pub use started_program::supervise_if_asked;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -52,11 +53,16 @@ const STARTUP: Duration = Duration::from_secs(60);
 /// process without returning, because a crash may have left locks held.
 pub fn main(suite: &'static Suite) -> ExitCode {
     let program = std::env::args_os().next().unwrap_or_default();
+    let options = options_or_exit(std::env::args_os());
+    run_with(suite, &options, Some(shell_word(&program.to_string_lossy())))
+}
+
+/// Reads a suite's command line, which starts with the program's name.
+fn options_or_exit(arguments: impl IntoIterator<Item = std::ffi::OsString>) -> Options {
     let mut command = Options::augment_args(Command::new("faultpad"))
         .about("Runs this suite, recording each crash and going on");
-    let options = Options::from_arg_matches(&command.get_matches_mut());
-    let options = options.unwrap_or_else(|error| error.format(&mut command).exit());
-    run_with(suite, &options, Some(shell_word(&program.to_string_lossy())))
+    let matches = command.try_get_matches_from_mut(arguments).unwrap_or_else(|error| error.exit());
+    Options::from_arg_matches(&matches).unwrap_or_else(|error| error.format(&mut command).exit())
 }
 
 /// Like [`main`], for a program that parses its own command line, with [`Options`] flattened into

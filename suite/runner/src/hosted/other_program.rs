@@ -22,20 +22,22 @@ pub fn run_program(
     or_complain(run(command, options, rerun)).into()
 }
 
-fn run(command: &dyn Fn() -> Command, options: &Options, rerun: Option<String>) -> Result<u8> {
-    // First alone, so that a wrong filter or library is refused once and before any file is opened.
+/// Starts the program only to check the options, or to list its checks. A wrong filter or library is
+/// so refused once, and before any file is opened. Gives the exit status if there is no more to do.
+pub fn check_options(command: &dyn Fn() -> Command, options: &Options) -> Result<Option<u8>> {
     let status = command().arg(SERVE).stdin(file_of(options.words())?).status();
     let status = status.map_err(|error| format!("cannot start the checks' program: {error}"))?;
     match status.code() {
-        Some(0) if options.list => return Ok(0),
-        Some(0) => {}
+        Some(0) => Ok(options.list.then_some(0)),
         // It has said why.
-        Some(code) if code == i32::from(CANNOT_RUN) => return Ok(CANNOT_RUN),
-        _ => {
-            return Err(
-                format!("the checks' program ended before its first check, with {status}").into()
-            );
-        }
+        Some(code) if code == i32::from(CANNOT_RUN) => Ok(Some(CANNOT_RUN)),
+        _ => Err(format!("the checks' program ended before its first check, with {status}").into()),
+    }
+}
+
+fn run(command: &dyn Fn() -> Command, options: &Options, rerun: Option<String>) -> Result<u8> {
+    if let Some(status) = check_options(command, options)? {
+        return Ok(status);
     }
     let review = Review::prepare(options, rerun)?;
     let words = file_of(options.words().chain(review.known_results().map(|it| it.to_string())))?;

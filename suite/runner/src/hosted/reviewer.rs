@@ -6,19 +6,15 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::net::Shutdown;
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 
 use faultpad_supervisor::{Feed, Follower};
-use rustix::io::fcntl_dupfd_cloexec;
 use rustix::process::{Pid, WaitOptions, waitpid};
 
 use super::{fork, or_complain};
-use crate::CANNOT_RUN;
-
-/// The answer of a follower that leaves the exit status to the run.
-const NO_STATUS: u8 = u8::MAX;
+use crate::exit::{ABANDONED, NO_STATUS};
+use crate::process::out_of_the_way;
 
 pub struct Reviewer(UnixStream);
 
@@ -47,21 +43,10 @@ impl Reviewer {
         Ok(OwnedFd::from(self.0.try_clone()?).into())
     }
 
-    /// Ends the records, and waits for the follower's exit status. It takes no lock and no memory.
-    pub fn finish(&self, was_abandoned: bool) -> Option<u8> {
-        if was_abandoned {
-            let _ = (&self.0).write_all(&[Feed::ABANDONED]);
-        }
-        let mut status = [CANNOT_RUN];
-        let _ = self.0.shutdown(Shutdown::Write);
-        let _ = io::Read::read_exact(&mut &self.0, &mut status);
-        Some(status[0]).filter(|&status| status != NO_STATUS)
+    /// For [`finish_review`](crate::exit::finish_review).
+    pub fn socket(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
     }
 }
 
-/// Moves a descriptor to a high number, where the limit allows. A check that closes the low ones
-/// then misses it, and one that closes all and opens a file does not get records in that file.
-pub fn out_of_the_way(file: OwnedFd) -> OwnedFd {
-    const FIRST: libc::c_int = 1000;
-    fcntl_dupfd_cloexec(file.as_fd(), FIRST).unwrap_or(file)
-}
+const _: () = assert!(ABANDONED == Feed::ABANDONED);

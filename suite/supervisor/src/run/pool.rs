@@ -70,6 +70,8 @@ struct Watched {
     /// `None` until the first check.
     pace: Option<Pace>,
     silence: Duration,
+    /// The running check's own deadline, which is added to the limit.
+    deadline: Duration,
 }
 
 pub struct Pool<'a> {
@@ -135,7 +137,8 @@ impl<'a> Pool<'a> {
             leftovers: &leftovers.map(String::as_str).collect::<Vec<_>>().join(","),
         };
         self.launcher.launch(job, &assignment)?;
-        self.jobs[job] = Some(Watched { name, pace: None, silence: Duration::ZERO });
+        self.jobs[job] =
+            Some(Watched { name, pace: None, silence: Duration::ZERO, deadline: Duration::ZERO });
         Ok(())
     }
 
@@ -160,12 +163,16 @@ impl<'a> Pool<'a> {
             match message(&event) {
                 Some(Message::ScratchMade) => _ = self.leftovers.insert(watched.name.clone()),
                 Some(Message::ScratchRemoved) => _ = self.leftovers.remove(&watched.name),
+                Some(Message::Deadline { seconds }) => {
+                    watched.deadline = Duration::from_secs(seconds)
+                }
                 // After its last word, only a process's log is still of interest.
                 _ if !matches!(watched.pace, None | Some(Pace::Advanced | Pace::Draining))
                     && !matches!(event, Event::Noise(_)) => {}
                 _ => {
                     if let Some(pace) = observer.event(event) {
                         (watched.pace, has_moved) = (Some(pace), true);
+                        watched.deadline = Duration::ZERO;
                     }
                 }
             }
@@ -175,7 +182,7 @@ impl<'a> Pool<'a> {
             if has_moved { Duration::ZERO } else { watched.silence + waited + counted(start) };
         let limit = match watched.pace {
             None => self.limits.startup,
-            Some(Pace::Advanced) => self.limits.check,
+            Some(Pace::Advanced) => self.limits.check.saturating_add(watched.deadline),
             Some(Pace::Exiting) if route == Route::Direct => self.limits.check,
             Some(Pace::Draining | Pace::Exiting | Pace::Finished) => GRACE,
             Some(Pace::Unwanted | Pace::Garbled) => Duration::ZERO,

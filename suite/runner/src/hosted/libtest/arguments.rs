@@ -16,6 +16,7 @@ pub struct Arguments {
     include_ignored: bool,
     pub list: bool,
     pub is_terse: bool,
+    pub is_json: bool,
     pub is_coloured: bool,
     /// Nextest starts a process for each check, so one that only skips is no empty run.
     pub is_part_of_a_run: bool,
@@ -55,7 +56,7 @@ fn command() -> Command {
         Arg::new("format")
             .long("format")
             .help("How results are shown")
-            .value_parser(["pretty", "terse"]),
+            .value_parser(["pretty", "terse", "json"]),
         flag("quiet", "The same as --format terse").short('q'),
         Arg::new("color")
             .long("color")
@@ -65,6 +66,9 @@ fn command() -> Command {
         // Runners pass these to every test binary. Checks share a process unless `--jobs` says
         // otherwise, and prints are never held back.
         flag("nocapture", "").hide(true).aliases(["no-capture", "show-output", "test", "bench"]),
+        // Editors pass these with `--format json`, which the standard harness counts as unstable.
+        Arg::new("unstable").short('Z').hide(true).value_parser(["unstable-options"]),
+        flag("report-time", "").hide(true),
         Arg::new("test-threads").long("test-threads").hide(true).value_parser(value_parser!(usize)),
     ]);
     Isolation::augment_args(command)
@@ -92,7 +96,8 @@ impl Arguments {
             ignored: matches.get_flag("ignored"),
             include_ignored: matches.get_flag("include-ignored"),
             list: matches.get_flag("list"),
-            is_terse: matches.get_flag("quiet") || word("format") == Some("terse"),
+            is_terse: word("format").map_or(matches.get_flag("quiet"), |it| it == "terse"),
+            is_json: word("format") == Some("json"),
             is_coloured: match word("color") {
                 None | Some("auto") => Colour::for_stdout() == Colour::On,
                 choice => choice == Some("always"),

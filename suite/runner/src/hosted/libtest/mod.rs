@@ -3,6 +3,7 @@
 //! It makes one supervised run, where a runner that calls each test would need a process for each.
 
 mod arguments;
+mod json;
 mod results;
 
 use std::process::ExitCode;

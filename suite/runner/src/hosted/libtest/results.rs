@@ -12,7 +12,7 @@ use faultpad_report::read::{Event, Record, Run, Scanner};
 use faultpad_report::text::Plain;
 use faultpad_report::{CheckOutcome, gate};
 
-use super::{Arguments, Choice};
+use super::{Arguments, Choice, json};
 
 /// The standard harness's exit status when a test has failed.
 const FAILED: u8 = 101;
@@ -31,6 +31,8 @@ pub struct Results<'a> {
     arguments: &'a Arguments,
     start: Instant,
     unsent: String,
+    /// The latest test for which `--format json` has had a `started` event.
+    started: String,
     passed: usize,
     ignored: usize,
     filtered_out: usize,
@@ -50,6 +52,7 @@ impl<'a> Results<'a> {
             arguments,
             start: Instant::now(),
             unsent: String::new(),
+            started: String::new(),
             passed: 0,
             ignored: 0,
             filtered_out: 0,
@@ -67,12 +70,16 @@ impl<'a> Results<'a> {
                     wanted.extend([check.id, "\n"]);
                     count += 1;
                 }
-                Choice::Ignored => self.show(check.id, Verdict::Ignored, ", a sweep"),
+                Choice::Ignored => self.show(check.id, Verdict::Ignored, "a sweep"),
                 Choice::FilteredOut => self.filtered_out += 1,
             }
             Ok::<_, Infallible>(())
         });
-        self.unsent.insert_str(0, &format!("\nrunning {}\n", tests(count + self.ignored)));
+        let heading = match self.arguments.is_json {
+            true => json::suite_started(count + self.ignored),
+            false => format!("\nrunning {}\n", tests(count + self.ignored)),
+        };
+        self.unsent.insert_str(0, &heading);
         self.send().map(|()| wanted)
     }
 
@@ -106,20 +113,21 @@ impl<'a> Results<'a> {
         let (id, outcome, detail) = match record {
             Record::Res { id, status, detail, .. } => (id, CheckOutcome::of_status(status), detail),
             Record::Lost { id, detail, .. } => (id, CheckOutcome::Lost, detail),
+            Record::Try { id, .. } if self.arguments.is_json && self.is_shown(id) => {
+                return self.start(id);
+            }
             _ => return,
         };
         if gate::outcome_fails(id, outcome)
             || (run.retries.contains_key(id) && gate::retry_fails(id))
         {
-            return self.fail(id);
+            return self.fail(id, run);
         }
         match outcome {
             _ if !self.is_shown(id) => {}
             CheckOutcome::Pass => self.show(id, Verdict::Passed, ""),
-            CheckOutcome::Skip => {
-                self.show(id, Verdict::Ignored, format_args!(", {}", Plain(detail)))
-            }
-            _ => self.show(id, Verdict::Passed, format_args!(" ({outcome}: {})", Plain(detail))),
+            CheckOutcome::Skip => self.show(id, Verdict::Ignored, Plain(detail)),
+            _ => self.show(id, Verdict::Passed, format_args!("{outcome}: {}", Plain(detail))),
         }
     }
 
@@ -144,12 +152,21 @@ impl<'a> Results<'a> {
                 Some(CheckOutcome::Skip) => self.ignored -= 1,
                 Some(_) => self.passed -= 1,
             }
-            self.fail(id);
+            self.fail(id, run);
         }
     }
 
-    fn fail(&mut self, id: &str) {
-        self.show(id, Verdict::Failed, "");
+    fn start(&mut self, id: &str) {
+        if self.started != id {
+            id.clone_into(&mut self.started);
+            self.unsent += &json::test_started(id);
+        }
+    }
+
+    fn fail(&mut self, id: &str, run: &Run) {
+        // The other formats give the reasons at the end.
+        let reasons = if self.arguments.is_json { account(run, id) } else { Vec::new() };
+        self.show(id, Verdict::Failed, reasons.join("\n"));
         self.failures.push(id.to_owned());
     }
 
@@ -157,6 +174,16 @@ impl<'a> Results<'a> {
         const MARKS_IN_A_LINE: usize = 88;
         self.passed += usize::from(matches!(verdict, Verdict::Passed));
         self.ignored += usize::from(matches!(verdict, Verdict::Ignored));
+        let remark = remark.to_string();
+        if self.arguments.is_json {
+            self.start(id);
+            return self.unsent += &json::test_ended(id, verdict.event(), &remark);
+        }
+        let [before, after] = match verdict {
+            _ if remark.is_empty() => ["", ""],
+            Verdict::Ignored => [", ", ""],
+            _ => [" (", ")"],
+        };
         let word = verdict.word(self.arguments.is_coloured, self.arguments.is_terse);
         // Writing to a string cannot fail.
         let _ = if self.arguments.is_terse {
@@ -164,7 +191,7 @@ impl<'a> Results<'a> {
             let is_full = (self.passed + self.ignored + failed).is_multiple_of(MARKS_IN_A_LINE);
             write!(self.unsent, "{word}{}", if is_full { "\n" } else { "" })
         } else {
-            writeln!(self.unsent, "test {} ... {word}{remark}", Plain(id))
+            writeln!(self.unsent, "test {} ... {word}{before}{remark}{after}", Plain(id))
         };
     }
 
@@ -172,7 +199,8 @@ impl<'a> Results<'a> {
     pub fn finish(mut self) -> io::Result<u8> {
         self.send()?;
         let mut out = io::BufWriter::new(io::stdout());
-        if let Some(run) = self.run.as_ref().filter(|_| !self.failures.is_empty()) {
+        let lists_failures = !self.failures.is_empty() && !self.arguments.is_json;
+        if let Some(run) = self.run.as_ref().filter(|_| lists_failures) {
             writeln!(out, "\nfailures:\n")?;
             for id in &self.failures {
                 writeln!(out, "---- {} ----\n{}\n", Plain(id), account(run, id).join("\n"))?;
@@ -185,18 +213,20 @@ impl<'a> Results<'a> {
         // That has an exit status and a message of its own, as under `faultpad run`.
         let tested_nothing = self.run.as_ref().is_some_and(|run| !run.attempted_any());
         let is_good = !has_failed && (!tested_nothing || self.arguments.is_part_of_a_run);
-        writeln!(
-            out,
-            "\ntest result: {}. {} passed; {} failed; {} ignored; 0 measured; {} filtered out; \
-             finished in {:.2}s\n",
-            if is_good { Verdict::Passed } else { Verdict::Failed }
-                .word(self.arguments.is_coloured, false),
-            self.passed,
-            self.failures.len(),
-            self.ignored,
-            self.filtered_out,
-            self.start.elapsed().as_secs_f64(),
-        )?;
+        let verdict = if is_good { Verdict::Passed } else { Verdict::Failed };
+        let counts @ [passed, failed, ignored, filtered_out] =
+            [self.passed, self.failures.len(), self.ignored, self.filtered_out];
+        let seconds = self.start.elapsed().as_secs_f64();
+        if self.arguments.is_json {
+            out.write_all(json::suite_ended(verdict.event(), counts, seconds).as_bytes())?;
+        } else {
+            writeln!(
+                out,
+                "\ntest result: {}. {passed} passed; {failed} failed; {ignored} ignored; 0 measured; \
+                 {filtered_out} filtered out; finished in {seconds:.2}s\n",
+                verdict.word(self.arguments.is_coloured, false),
+            )?;
+        }
         out.flush().map(|()| if has_failed { FAILED } else { 0 })
     }
 
@@ -209,6 +239,14 @@ impl<'a> Results<'a> {
 }
 
 impl Verdict {
+    fn event(self) -> &'static str {
+        match self {
+            Self::Passed => "ok",
+            Self::Ignored => "ignored",
+            Self::Failed => "failed",
+        }
+    }
+
     fn word(self, is_coloured: bool, is_terse: bool) -> impl Display {
         let (word, mark, colour) = match self {
             Self::Passed => ("ok", ".", AnsiColor::Green),

@@ -133,6 +133,7 @@ impl Reader<'_, '_> {
             }
             Message::Leaving => return Ok(Some(self.last_pace())),
             Message::Examined { .. }
+            | Message::Deadline { .. }
             | Message::ScratchMade
             | Message::ScratchRemoved
             | Message::Padding
