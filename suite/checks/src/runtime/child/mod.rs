@@ -97,7 +97,8 @@ impl Program {
         let mut folder = None;
         if program.has_a_folder {
             let scratch = Scratch::new(probe)?;
-            (scratch.file("file", b"text\n")?, scratch.path("new")?);
+            scratch.file("file", b"text\n")?;
+            scratch.path("new")?;
             folder = Some(scratch.root());
         }
         let [input, output, errors] = [pipe_ends(probe)?, pipe_ends(probe)?, pipe_ends(probe)?];

@@ -13,8 +13,8 @@ use crate::kernel::scratch::{Descriptor, close, opened, read};
 use crate::platforms::HOST;
 use crate::runtime::text::seeded;
 
-/// A call on a stream, which says whether it reported a failure.
-type Attempt = fn(File) -> bool;
+/// A call on a stream, which says whether its result was the expected one.
+pub type Attempt = fn(File) -> bool;
 
 // SAFETY: each is given an open stream, and buffers of the sizes that it names.
 const WRITERS: &[(&str, (Buffering, Attempt))] = unsafe {

@@ -178,7 +178,7 @@ pub const CHECKS: &[Check] = unsafe {
         .needs(&[OPENS]),
         Check::new("fwide-sees-the-first-byte-call", &fwide, Spec, |probe| {
             let path = Scratch::new(probe)?.file("file", b"text")?;
-            let calls: [(&str, fn(File) -> bool); 6] = [
+            let calls: [(&str, super::failures::Attempt); 6] = [
                 ("fgetc", |file| fgetc(file) > 0),
                 ("fread", |file| fread(&mut 0, 1, 1, file) == 1),
                 ("fgets", |file| !fgets([0; 2].as_mut_ptr(), 2, file).is_null()),
