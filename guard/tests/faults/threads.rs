@@ -135,12 +135,12 @@ static ALLOCATOR: Counting = Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.fetch_add(1, SeqCst);
-        // SAFETY: the contract is the same.
+        // SAFETY: a global allocator is never asked for zero bytes.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        // SAFETY: the contract is the same.
+        // SAFETY: `alloc` above got this block from `System`, with this layout.
         unsafe { System.dealloc(block, layout) }
     }
 }

@@ -31,7 +31,7 @@ static SUMS: Rows<(&CStr, c_long)> = Rows::new(
     |probe, &(text, wanted)| computes(probe, text, wanted),
 );
 
-// SAFETY: as above.
+// SAFETY: the bodies own nothing that a fault could abandon, and pass C strings.
 static BAD_INPUT: Section = Section::new("200-bad", "Bad input", "It gives an error", unsafe {
     &[
         Check::new("stray-operator", &calc_evaluate, Documented, |probe| refuses(probe, c"2+*3")),

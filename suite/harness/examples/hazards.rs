@@ -44,7 +44,7 @@ fn main() -> ExitCode {
 ///
 /// As for [`Check::new`].
 const unsafe fn check(slug: &'static str, body: fn(&Probe) -> Outcome) -> Check {
-    // SAFETY: the caller's promise.
+    // SAFETY: `body` is the only code that the check runs, and it may be abandoned at a fault.
     unsafe { Check::new(slug, &OWN_CODE, Assumed, body) }
 }
 
@@ -220,7 +220,7 @@ fn shared_memory() -> Range<usize> {
 ///
 /// No Rust value lies at these addresses.
 unsafe fn overwrite(probe: &Probe, addresses: impl Iterator<Item = usize>) -> Outcome {
-    // SAFETY: the caller's promise.
+    // SAFETY: each write is to one byte that no Rust value holds, and this frame owns nothing.
     addresses
         .for_each(|at| unsafe { ptr::with_exposed_provenance_mut::<u8>(at).write_volatile(0xA5) });
     probe.skip("nothing stopped it")

@@ -42,7 +42,7 @@ impl Session {
             libc::ioctl(libc::STDIN_FILENO, libc::TIOCSCTTY, 0);
             Ok(())
         };
-        // SAFETY: as above.
+        // SAFETY: `detach` makes only system calls, which are allowed between `fork` and `exec`.
         Self(unsafe { command.pre_exec(detach) }.spawn().unwrap())
     }
 

@@ -33,7 +33,8 @@ pub fn offset<A, B>(found: *const A, start: *const B) -> Option<usize> {
 ///
 /// The string does not change while the result is in use.
 pub unsafe fn string<'a>(text: *const u8) -> Option<Bytes<'a>> {
-    // SAFETY: the caller's promise. A pointer to no string faults, which is the check's `crash`.
+    // SAFETY: the pointer is not null, and the bytes up to the NUL stay as they are while the result
+    // is in use. A pointer to no string faults, which is the check's `crash`.
     (!text.is_null()).then(|| Bytes(unsafe { CStr::from_ptr(text.cast()) }.to_bytes()))
 }
 

@@ -9,7 +9,7 @@ use core::arch::asm;
 /// The address is in no Rust object. A fault abandons frames, as one in a C function does.
 pub unsafe fn peek(address: usize) -> u8 {
     let byte;
-    // SAFETY: the caller vouches for the address.
+    // SAFETY: this loads one byte that no Rust object holds, and assembly is allowed to fault.
     unsafe {
         asm!("mov {}, [{}]", lateout(reg_byte) byte, in(reg) address, options(nostack, readonly))
     };
@@ -22,12 +22,12 @@ pub unsafe fn peek(address: usize) -> u8 {
 ///
 /// As for [`peek`].
 pub unsafe fn poke(address: usize, byte: u8) {
-    // SAFETY: the caller vouches for the address.
+    // SAFETY: this stores one byte that no Rust object holds, and assembly is allowed to fault.
     unsafe { asm!("mov [{}], {}", in(reg) address, in(reg_byte) byte, options(nostack)) }
 }
 
 pub unsafe fn call(address: usize) {
-    // SAFETY: the caller vouches for the address.
+    // SAFETY: the call faults or keeps the C convention, whose scratch registers are given up here.
     unsafe { asm!("call {}", in(reg) address, clobber_abi("C")) }
 }
 

@@ -54,7 +54,8 @@ pub unsafe fn run(
     let _open = pipes.finish();
 
     probe.set_errno(0);
-    // SAFETY: the caller's promise. Catching here keeps the frame that owns the arena and the pipes.
+    // SAFETY: a swept function holds no lock when it faults, and reaches only the arena. Catching
+    // here keeps the frame that owns the arena and the pipes.
     match unsafe { crate::catch(|| call(&mut Arguments(arguments.iter()))) } {
         Ok(result) => note_result(probe, result, probe.errno(), &arguments),
         Err(fault) => note_fault(probe, fault, &arguments),

@@ -152,7 +152,8 @@ impl Sweep {
         slug: &'static str,
         function: &'static Function<F>,
     ) -> Check {
-        // SAFETY: the caller's promise.
+        // SAFETY: each row calls the swept function inside a `catch` of its own, so a fault there
+        // abandons no frame that owns anything.
         unsafe { Check::family(slug, function, Assumed, self) }.needs_guard()
     }
 

@@ -29,7 +29,7 @@ pub fn exports() -> Vec<Export> {
         // SAFETY: the pointers are the guest's own (see "Trust" in `boundary`).
         |family, text, address| with_errno(unsafe { inet_pton(on_host(family), text, address) }, -1)
             => plain inet_pton;
-        // SAFETY: as above.
+        // SAFETY: the address and the buffer are the guest's own, and so is the buffer's size.
         |family, address, text, size| with_errno(unsafe { inet_ntop(on_host(family), address, text, size) }, 0)
             => plain inet_ntop;
     }

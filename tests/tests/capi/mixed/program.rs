@@ -24,7 +24,7 @@ extern "C" fn descend(depth: usize) {
 }
 
 fn main() {
-    // SAFETY: as above.
+    // SAFETY: no frame of `descend` holds anything to drop.
     let fault = unsafe { faultpad::catch(|| descend(12)) }.unwrap_err();
     assert_eq!(fault.address(), Some(12));
     println!("nested");

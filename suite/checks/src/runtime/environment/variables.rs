@@ -49,7 +49,7 @@ fn entries() -> impl Iterator<Item = &'static [u8]> {
     let list = variable::<*const *const u8>(environ.subject());
     // SAFETY: the list is null or ends with a null pointer, and only the check's thread changes it.
     let list = unsafe { list.as_ref() }.copied().filter(|list| !list.is_null() && !ABI.is_console);
-    // SAFETY: as above; no entry after that null is read.
+    // SAFETY: the list ends with a null pointer, at which `map_while` stops.
     (0..).map_while(move |index| unsafe { string(*list?.add(index)) }).map(|entry| entry.0)
 }
 

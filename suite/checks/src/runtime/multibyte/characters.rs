@@ -54,7 +54,7 @@ unsafe fn call(
     arguments: &[usize],
 ) -> (isize, c_int) {
     probe.set_errno(0);
-    // SAFETY: this function has the same contract.
+    // SAFETY: the arguments are valid for `callee`, and setting `errno` has changed none of them.
     let result = unsafe { callee.call(arguments) };
     (
         if restartable == Restartable::Yes { result as isize } else { result as c_int as isize },

@@ -109,7 +109,7 @@ pub fn prints(probe: &Probe, callee: &Callee) -> Outcome {
     let fixed = [output.reserve(20), 20, format_area.place_string(format)];
     let argument = Integer(argument_areas[kind as usize].place(text));
     probe.set_errno(0);
-    // SAFETY: as above.
+    // SAFETY: the format takes one string, which is terminated, and the buffer holds 20 characters.
     let result = unsafe { callee.call_variadic(Passing::Directly, &fixed, &[argument]) };
     let what = format_args!("{} of {}", quoted(format), quoted(text));
     gave(probe, what, ((result as isize).max(INVALID), probe.errno()), INVALID)
@@ -163,7 +163,7 @@ pub fn scans(probe: &Probe, callee: &Callee) -> Outcome {
     };
     let fixed = [input.place(text), format_area.place_string(format)];
     let argument = Integer(places[kind as usize].reserve(20));
-    // SAFETY: as above.
+    // SAFETY: both strings are terminated, and the text is shorter than the place for its field.
     let result = unsafe { callee.call_variadic(Passing::Directly, &fixed, &[argument]) };
     probe.within(format_args!("the result of {} on {}", quoted(format), quoted(text)), result, ..=0)
 }

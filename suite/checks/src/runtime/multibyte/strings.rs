@@ -148,7 +148,7 @@ pub fn resumes(probe: &Probe, callee: &Callee) -> Outcome {
             probe.equal(what, (begun, length), (INCOMPLETE, wanted.len() - 1))?;
             if !only_counts {
                 target.holds(probe, what, &wanted)?;
-                // SAFETY: as above.
+                // SAFETY: the input has one byte, the state is a local, and no result is stored.
                 let next =
                     unsafe { callee!(Wide mbrtowc).call(&[0, input(b"a"), 1, out(&mut state)]) };
                 probe.equal(

@@ -96,7 +96,7 @@ fn reads_addresses(probe: &Probe) -> Outcome {
             probe.holds(quoted(&text), target.bytes(), &bytes)?;
         }
     }
-    // SAFETY: as above.
+    // SAFETY: the text is terminated, and the place has room for an address of either family.
     let result = unsafe { inet_pton(-1, source.place_string(b"1.2.3.4"), target.reserve(16)) };
     probe.equal("the result for an unknown family", result, -1)
 }
@@ -134,7 +134,7 @@ fn writes_addresses(probe: &Probe) -> Outcome {
         )?;
         probe.errno_is(ABI.ENOSPC)?;
     }
-    // SAFETY: as above.
+    // SAFETY: the address and the buffer are large enough for either family.
     let result = unsafe { inet_ntop(-1, [0; 16].as_ptr(), area.reserve(46), 46) };
     probe.equal("an unknown family gives null", result == 0, true)
 }

@@ -26,7 +26,7 @@ static COMPARISONS: AtomicUsize = AtomicUsize::new(0);
 /// Both point at a `T`.
 unsafe extern "C" fn ascending<T: Ord>(left: *const c_void, right: *const c_void) -> c_int {
     COMPARISONS.fetch_add(1, Relaxed);
-    // SAFETY: the caller's promise.
+    // SAFETY: a sort or a search passes only its key and elements of its array, and each is a `T`.
     unsafe { (*left.cast::<T>()).cmp(&*right.cast::<T>()) as c_int }
 }
 
