@@ -295,6 +295,10 @@ pub struct Case {
 
 impl Case {
     pub fn run(self, probe: &Probe) -> Outcome {
+        self.setup_and_body(probe).inspect_err(|_| probe.fail_if_stopped_without_verdict())
+    }
+
+    fn setup_and_body(self, probe: &Probe) -> Outcome {
         (self.setup)(probe)?;
         match self.body {
             // SAFETY: the two were put together by `Check::new` or `Check::with_data`.

@@ -153,6 +153,14 @@ impl Probe {
         }
     }
 
+    /// A [`Stop`] can outlive its check, as when a setup keeps its result in a `OnceLock`. A later
+    /// check that returns it has no verdict of its own, and would pass without having run.
+    pub(crate) fn fail_if_stopped_without_verdict(&self) {
+        if self.verdict.status() == Status::Pass {
+            self.judge(Status::Fail, None, "stopped by an error that an earlier check had stored");
+        }
+    }
+
     pub(super) fn deadline(&self) -> Option<Duration> {
         self.deadline
     }

@@ -157,6 +157,24 @@ fn a_crash_says_where() {
 }
 
 #[test]
+fn a_check_that_returns_the_stored_error_of_another_does_not_pass() {
+    fn load_once(probe: &Probe) -> Outcome {
+        static LOADED: std::sync::OnceLock<Outcome> = std::sync::OnceLock::new();
+        *LOADED.get_or_init(|| probe.fail("the library did not load"))
+    }
+    let report = run(
+        suite![
+            check("first", load_once),
+            check("second", load_once),
+            check("on-a-worker", load_once).on_worker(),
+        ],
+        &[],
+    );
+    report.assert_ended_with("fail fail fail");
+    assert_eq!(report.result("second").1, "stopped by an error that an earlier check had stored");
+}
+
+#[test]
 fn a_missing_function_or_prerequisite_is_a_skip_with_the_reason() {
     let report = run(
         suite![
