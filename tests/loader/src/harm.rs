@@ -1,4 +1,4 @@
-//! The calls that can crash a console. `docs/checks.md` lists them, with their sources.
+//! The calls that can crash a console. `docs/hardware.md` lists them, with their sources.
 
 use crate::profile::Profile;
 

@@ -50,7 +50,8 @@ pub struct Executor {
 }
 
 impl Executor {
-    /// Takes a stack for the checks. Each of them starts with the signal mask that is in force now.
+    /// Takes a stack for the checks. The signal mask that is in force now is put back after a check
+    /// that faults or is cut short.
     pub fn new() -> Result<Self, PlatformError> {
         let probe = Probe::allocate(Arena::new())?;
         let stack = CheckStack::take(STACK_BYTES)?;
