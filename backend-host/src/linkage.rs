@@ -7,6 +7,8 @@ use core::{mem, ptr};
 ///
 /// This is a weak reference, which stable Rust can write only in assembly. Unlike `dlsym`, it works
 /// in a static program and in a signal handler.
+#[macro_export]
+#[doc(hidden)]
 macro_rules! optional_function {
     ($name:literal: $signature:ty) => {{
         let address: usize;

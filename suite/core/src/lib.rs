@@ -28,6 +28,8 @@ mod check;
 mod eboot;
 mod expect;
 mod function;
+#[doc(hidden)]
+pub mod hooks;
 mod mapping;
 #[doc(hidden)]
 pub mod plan;
@@ -42,10 +44,14 @@ pub mod scratch;
 mod self_test;
 #[doc(hidden)]
 pub mod settings;
+#[doc(hidden)]
+pub mod snapshot;
 mod spelling;
 mod stub;
 pub mod sweep;
 mod text;
+#[doc(hidden)]
+pub mod valgrind;
 #[doc(hidden)]
 pub mod words;
 

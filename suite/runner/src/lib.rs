@@ -19,6 +19,8 @@ mod process;
 pub mod program;
 mod server;
 pub mod standalone;
+#[doc(hidden)]
+pub mod tools;
 
 #[cfg(feature = "std")]
 pub use faultpad_supervisor::Options;

@@ -35,9 +35,26 @@ pub trait Launcher {
     /// its log that has no line feed.
     fn stop(&mut self, job: usize, each: &mut dyn FnMut(Event<'_>));
 
+    /// Has a process that hangs take a snapshot of itself. It is stopped next.
+    fn sample(&mut self, _job: usize) {}
+
+    /// What a job's process left behind, once it has been stopped.
+    fn remains(&mut self, _job: usize) -> Remains {
+        Remains::default()
+    }
+
     /// The records of a launch were out of order. A launcher that has a safer way to read them
     /// uses it from now on.
     fn records_were_damaged(&mut self) {}
+}
+
+/// What a process had no chance to put into records.
+#[derive(Clone, Debug, Default)]
+pub struct Remains {
+    /// A [snapshot](faultpad_report::resume::snapshot) of the thread that ended it or hung.
+    pub snapshot: Vec<u64>,
+    /// What it printed since its last result.
+    pub output: String,
 }
 
 /// What lies between the supervisor and the checks.

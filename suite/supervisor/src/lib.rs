@@ -55,6 +55,7 @@ pub mod descendants;
 
 cfg_if::cfg_if! {
     if #[cfg(feature = "std")] {
+        mod backtrace;
         #[cfg(feature = "emulator")]
         mod emulator;
         mod error;
@@ -68,7 +69,7 @@ cfg_if::cfg_if! {
         #[cfg(feature = "emulator")]
         pub use emulator::Emulator;
         pub use error::Error;
-        pub use launcher::{Launcher, Route};
+        pub use launcher::{Launcher, Remains, Route};
         pub use options::{Isolation, Options};
         pub use outputs::Outputs;
         pub use review::{Feed, Follower, Review, exit_status, with_follower};

@@ -51,6 +51,8 @@ pub struct Isolation {
     pub in_process: bool,
     /// `--no-guard`.
     pub no_guard: bool,
+    /// `--nocapture`.
+    pub no_capture: bool,
 }
 
 impl Options {
@@ -187,6 +189,8 @@ impl Args for Isolation {
                 .value_name("N")
                 .value_parser(jobs)
                 .conflicts_with_all(["in-process", "no-guard"]),
+            flag("nocapture", "Let what checks print go to standard error at once, not into the report of a failure")
+                .aliases(["no-capture", "show-output"]),
             flag("in-process", "Run in one process with no supervisor, as on a console"),
             flag("no-guard", "Run with no guard and no supervisor, so that a fault ends the process, as a debugger wants"),
         ])
@@ -204,6 +208,7 @@ impl FromArgMatches for Isolation {
             jobs: matches.get_one("jobs").copied(),
             in_process: matches.get_flag("in-process"),
             no_guard: matches.get_flag("no-guard"),
+            no_capture: matches.get_flag("nocapture"),
         })
     }
 

@@ -137,6 +137,7 @@ impl Run<'_> {
                 })?;
             }
         }
+        self.write_evidence(id, position, finished)?;
         let (finding, status) = (finding_of(finished), finished.status);
         let is_known =
             || Flag::known(status).is_some_and(|flag| self.plan.index.has(position, flag));
@@ -154,7 +155,7 @@ impl Run<'_> {
         // A test that passes must not make a later one fail. An emulator starts too slowly for this.
         let has_faulted_on_purpose =
             finished.was_cut_short && status == Status::Pass && !ABI.is_console;
-        if self.is_supervised && (has_hung || has_faulted_on_purpose) {
+        if self.is_supervised && (has_hung || has_faulted_on_purpose || finished.needs_fresh_process) {
             return self.leave();
         }
         Ok(Flow::Continue(()))

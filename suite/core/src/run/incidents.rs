@@ -56,6 +56,7 @@ impl Run<'_> {
     ) -> Result<(), WriteError> {
         self.distrust()?;
         self.score.incident(id);
+        crate::snapshot::send(&mut self.writer, id.unwrap_or_default(), Some(fault))?;
         let signal = Some(console_number(fault.signal()));
         self.writer.incident(id, kind, Loss::Signal, signal, located(fault))
     }

@@ -1,6 +1,7 @@
 //! Running a plan in one process: a `try`, a guarded call and a `res` for each check.
 
 mod checks;
+mod evidence;
 mod incidents;
 mod journal;
 mod prerequisites;
@@ -124,6 +125,9 @@ impl Plan {
             Some(journal) => run.take_over(journal, launch.no_guard)?,
             None => run.write_header(launch.no_guard, launch.journal_key).map(|()| 0)?,
         };
+        if run.is_supervised && crate::ABI.is_console {
+            crate::snapshot::start(None);
+        }
         self.resolve();
         let total = self.check_count();
         unmet.below(total).for_each(|number| self.index.set(self.position_of(number), Flag::Unmet));

@@ -92,6 +92,7 @@ impl Run<'_> {
         self.tell(Message::Prerequisite { number: self.plan.number_at(position), id })?;
         self.pad(Padding::Calls)?;
         let finished = call(executor, group, position)?;
+        super::evidence::drop_evidence(finished);
         self.report_incidents()?;
         let (finding, status) = (finding_of(finished), finished.status);
         let may_be_victim = self.is_supervised && !self.is_trusted && self.attempts > 0;

@@ -73,6 +73,9 @@ impl Executor {
         }
         run_remaining_cleanups(probe);
         probe.finish(&mut self.finished);
+        if let Some(judge) = crate::hooks::JUDGE.get() {
+            self.finished.needs_fresh_process = judge(&mut self.finished);
+        }
         Ok(&self.finished)
     }
 

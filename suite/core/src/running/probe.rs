@@ -37,7 +37,7 @@ const FINISHED: usize = 1 << (usize::BITS - 1);
 ///
 /// The body and all of its workers, at any depth, share one.
 pub struct Probe {
-    position: usize,
+    pub(super) position: usize,
     deadline: Option<Duration>,
     verdict: Verdict,
     /// How many workers are running, and the bit [`FINISHED`].
@@ -113,6 +113,7 @@ impl Probe {
     pub(crate) fn crash(&self, fault: Fault, detail: impl Display) {
         let signal = console_number(fault.signal());
         self.children.forward(Status::Crash, Some(signal), &detail);
+        crate::snapshot::keep();
         self.verdict.judge(Status::Crash, Some(signal), detail, Some(fault));
     }
 }

@@ -77,6 +77,14 @@ pub fn current() -> Option<&'static CheckStack> {
     STACKS.iter().find(|stack| stack.addresses().contains(&stack_pointer))
 }
 
+/// The stack that a stack pointer is in, or has overflowed.
+pub fn around(stack_pointer: usize) -> Option<&'static CheckStack> {
+    STACKS.iter().find(|stack| {
+        let Range { start, end } = stack.addresses();
+        (start - FENCE_BYTES..end).contains(&stack_pointer)
+    })
+}
+
 /// Lets go of the results of a check's workers, once none of its threads is left to read them. A
 /// fault abandons a [`Worker`](super::Worker) without dropping it.
 pub(super) fn release_handles(probe: NonNull<Probe>) {
@@ -133,6 +141,7 @@ impl CheckStack {
             }));
             place.as_ref()
         };
+        crate::valgrind::register_stack(node.value.addresses());
         STACKS.push(node);
         Ok(&node.value)
     }
@@ -152,6 +161,12 @@ impl CheckStack {
 
     pub fn addresses(&self) -> Range<usize> {
         self.top.addr().get() - self.bytes..self.top.addr().get()
+    }
+
+    /// Whether it runs the check at this position. Only a thread that is on the stack may ask.
+    pub(crate) fn is_running(&self, position: usize) -> bool {
+        // SAFETY: a probe is never unmapped, and is not reset while a thread of its check runs.
+        unsafe { self.probe().as_ref() }.position == position
     }
 
     /// The check that runs on the stack. Only the thread that holds the stack may ask.

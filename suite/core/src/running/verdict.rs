@@ -48,6 +48,8 @@ pub struct Finished {
     pub was_cut_short: bool,
     /// One of its workers is still running.
     pub has_left_a_worker: bool,
+    /// A tool such as a sanitizer could not judge another check in this process.
+    pub needs_fresh_process: bool,
 }
 
 impl Finished {
@@ -69,6 +71,7 @@ impl Default for Finished {
             failures: FailureList::default(),
             was_cut_short: false,
             has_left_a_worker: false,
+            needs_fresh_process: false,
         }
     }
 }

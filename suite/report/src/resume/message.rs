@@ -62,6 +62,15 @@ pub enum Message<'a> {
         /// What its function did.
         response: Response,
     },
+    /// The next words of a [snapshot](super::snapshot), in hexadecimal with spaces between them.
+    Snapshot(&'a str),
+    /// That snapshot is whole.
+    SnapshotEnd {
+        /// How many words it has.
+        length: usize,
+        /// The id of the outcome or the incident that it belongs to, which follows.
+        id: &'a str,
+    },
     /// The launch's scratch folder is about to be made.
     ScratchMade,
     /// It has been removed.
@@ -103,6 +112,10 @@ impl<'a> Message<'a> {
             Self::Examined { number, response } => {
                 writer.extra(Self::KIND, &[&"examined", &number, &response])
             }
+            Self::Snapshot(words) => writer.extra(Self::KIND, &[&"snapshot", &words]),
+            Self::SnapshotEnd { length, id } => {
+                writer.extra(Self::KIND, &[&"snapshot-end", &length, &id])
+            }
             plain => {
                 let word = Self::PLAIN.iter().find(|it| it.0 == plain).map_or("", |it| it.1);
                 let width = if plain == Self::Padding { 256 } else { 0 };
@@ -132,6 +145,11 @@ impl<'a> Message<'a> {
                 Self::Prerequisite { number: fields.next()?.parse().ok()?, id: fields.next()? }
             }
             "deadline" => Self::Deadline { seconds: fields.next()?.parse().ok()? },
+            "snapshot" => Self::Snapshot(fields.next()?),
+            "snapshot-end" => Self::SnapshotEnd {
+                length: fields.next()?.parse().ok()?,
+                id: fields.next().unwrap_or_default(),
+            },
             "examined" => Self::Examined {
                 number: fields.next()?.parse().ok()?,
                 response: Response::from_word(fields.next()?)?,

@@ -26,6 +26,7 @@ mod assignment;
 mod journal;
 mod message;
 mod progress;
+pub mod snapshot;
 
 pub use assignment::{Assignment, BadWord, KnownResult, Numbers, Padding};
 pub use journal::Journal;

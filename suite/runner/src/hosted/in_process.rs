@@ -31,6 +31,7 @@ pub fn run(
     let mut sink = Unforked::new(outputs, ForkMark::new()?);
     process::divert_prints();
     process::unblock_signals();
+    crate::tools::install();
     let reviewer = reviewer.map(Reviewer::socket);
     exit::forbid_early_success(reviewer);
     // SAFETY: both have the signature of the functions that they replace, and no check has started.

@@ -49,7 +49,8 @@ const STARTUP: Duration = Duration::from_secs(60);
 /// ```
 ///
 /// Checks run in forked processes, which have only the calling thread. From the first check on,
-/// whatever is printed to standard output goes to standard error. An unsupervised run ends the
+/// whatever is printed goes into the report if its check goes badly. With `--nocapture`, or with no
+/// supervisor, it goes to standard error. An unsupervised run ends the
 /// process without returning, because a crash may have left locks held.
 pub fn main(suite: &'static Suite) -> ExitCode {
     let program = std::env::args_os().next().unwrap_or_default();
@@ -80,7 +81,8 @@ fn run_servers(
     review: &Review<'_>,
     start: &mut StartServer<'_>,
 ) -> std::result::Result<u8, Error> {
-    let servers = Servers::start(options.isolation.job_count(), start)?;
+    let servers =
+        Servers::start(options.isolation.job_count(), !options.isolation.no_capture, start)?;
     supervised(
         servers,
         options.isolation.job_count(),
@@ -144,7 +146,7 @@ fn execute(
     let jobs =
         isolation.job_count().min(plan.check_count().max(1).try_into().unwrap_or(usize::MAX));
     // Before the outputs are opened, so that no check has a descriptor of the report.
-    let servers = Servers::start(jobs, &mut |file| fork_server(plan, file))?;
+    let servers = Servers::start(jobs, !isolation.no_capture, &mut |file| fork_server(plan, file))?;
     let status = supervised(servers, jobs, isolation, known, open_outputs()?, follower);
     process::divert_prints();
     Ok(status?)

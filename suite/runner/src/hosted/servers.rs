@@ -9,11 +9,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use faultpad_report::read::{Event, Scanner};
 use faultpad_report::resume::Assignment;
-use faultpad_supervisor::{Error, Launcher, Route, ScratchFolder};
+use faultpad_supervisor::{Error, Launcher, Remains, Route, ScratchFolder};
 use rustix::fs::{MemfdFlags, ftruncate, memfd_create};
 use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::process::{Pid, WaitOptions, getpid, kill_process, waitpid};
@@ -50,7 +50,11 @@ struct Job {
 }
 
 impl Servers {
-    pub fn start(count: usize, start: &mut StartServer<'_>) -> io::Result<Self> {
+    pub fn start(
+        count: usize,
+        captures_output: bool,
+        start: &mut StartServer<'_>,
+    ) -> io::Result<Self> {
         // SAFETY: the default action runs none of our code. Inherited as ignored, the signal would
         // have the kernel discard every exit status.
         unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
@@ -65,6 +69,7 @@ impl Servers {
             let channel = Channel::map(file.as_fd())?;
             let control = channel.control();
             control.supervisor.store(getpid().as_raw_pid(), Relaxed);
+            control.captures_output.store(captures_output, Relaxed);
             control.servers_descriptor.store(in_use.map_or(-1, |it| it.as_raw_fd()), Relaxed);
             // SAFETY: no other process has the memory yet.
             unsafe { control.scratch.set(folder.as_deref().unwrap_or_default()) }?;
@@ -133,6 +138,29 @@ impl Launcher for Servers {
             job.check_server()?;
         }
         Ok(status)
+    }
+
+    fn sample(&mut self, job: usize) {
+        /// A launch that has blocked the signal never answers.
+        const PATIENCE: Duration = Duration::from_secs(1);
+        let (job, start) = (&self.jobs[job], Instant::now());
+        job.channel.control().sampled.store(job.launches, Release);
+        job.server.map(|server| kill_process(server, NUDGE));
+        while !job.has_ended() && start.elapsed() < PATIENCE {
+            self.news.wait(Duration::from_millis(10));
+        }
+    }
+
+    fn remains(&mut self, job: usize) -> Remains {
+        let Job { channel, launches, .. } = &self.jobs[job];
+        let control = channel.control();
+        // A launch that handed over left nothing, and the text is then an earlier launch's.
+        let output =
+            if control.ended.load(Acquire) == *launches { control.output.get() } else { &[] };
+        Remains {
+            snapshot: channel.ring().last_snapshot.words().collect(),
+            output: String::from_utf8_lossy(output).into_owned(),
+        }
     }
 
     /// Waits until it is gone, so that no file lock or port of its is in the next one's way.

@@ -11,7 +11,7 @@
 use core::cell::UnsafeCell;
 use core::ptr::{self, NonNull};
 use core::sync::atomic::Ordering::{self, Acquire, Relaxed};
-use core::sync::atomic::{AtomicI32, AtomicU32};
+use core::sync::atomic::{AtomicBool, AtomicI32, AtomicU32};
 
 use rustix::fd::BorrowedFd;
 use rustix::io::Errno;
@@ -36,10 +36,16 @@ pub struct Control {
     pub assigned: AtomicU32,
     /// The latest launch that the supervisor wants ended, or [`Control::QUIT`].
     pub stopped: AtomicU32,
+    /// The latest launch that the supervisor wants a snapshot of.
+    pub sampled: AtomicU32,
+    /// Whether what checks print is captured.
+    pub captures_output: AtomicBool,
     /// The latest launch that is gone, with all that it started.
     pub ended: AtomicU32,
     /// Its status, as `waitpid` gives it.
     pub status: AtomicI32,
+    /// What it printed after its last result.
+    pub output: Text<{ super::output::KEPT_BYTES }>,
     /// The folder for the launches' scratch folders, with its NUL, or nothing.
     pub scratch: Text<4096>,
     /// Option words, one a line.
@@ -51,7 +57,7 @@ impl Control {
     pub const QUIT: u32 = u32::MAX;
 }
 
-/// Bytes that the supervisor writes while no other process reads them.
+/// Bytes that one process writes while no other process reads them.
 #[repr(C)]
 pub struct Text<const CAPACITY: usize> {
     length: AtomicU32,
@@ -62,7 +68,6 @@ impl<const CAPACITY: usize> Text<CAPACITY> {
     /// # Safety
     ///
     /// No slice from [`get`](Self::get) is in use, in any process.
-    #[cfg(feature = "std")]
     pub unsafe fn set(&self, text: &[u8]) -> Result<(), Errno> {
         // SAFETY: nobody else is looking, and any bytes are valid.
         let room = unsafe { &mut *self.bytes.get() }.get_mut(..text.len()).ok_or(Errno::TOOBIG)?;

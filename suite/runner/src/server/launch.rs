@@ -14,9 +14,11 @@ use faultpad_core::scratch;
 use rustix::process::{self, Pid, Signal, WaitOptions};
 use rustix::thread::futex::{self, Flags};
 
-use super::{Channel, fail, ring};
+use super::output::{self, Output};
+use super::{Channel, fail, ring, snapshots};
 use crate::CANNOT_RUN;
 use crate::process::{ForkMark, Unforked, flush_streams, leave, unblock_signals};
+use crate::tools::{self, coverage};
 
 /// Set in a launch that runs only the exit handlers that its own checks registered.
 static CHANNEL: AtomicPtr<Channel> = AtomicPtr::new(ptr::null_mut());
@@ -30,7 +32,8 @@ pub fn prepare() {
         // SAFETY: the channel is the server's, which a launch never drops.
         if let Some(channel) = unsafe { CHANNEL.load(Relaxed).as_ref() } {
             flush_streams();
-            if has_started_no_process() && close_every_descriptor() {
+            coverage::write();
+            if output::pending().is_none() && has_started_no_process() && close_every_descriptor() {
                 channel.ring().hand_over(channel.control().assigned.load(Acquire));
                 channel.wake_supervisor();
             }
@@ -47,6 +50,7 @@ pub fn run(
     server: Pid,
     number: u32,
     mark: ForkMark,
+    output: Option<Output>,
     before_exit: fn(),
 ) -> ! {
     let control = channel.control();
@@ -58,6 +62,8 @@ pub fn run(
     // SAFETY: only the server has a use for it. It may be -1, which closes nothing.
     unsafe { libc::close(control.servers_descriptor.load(Relaxed)) };
     channel.protect_control();
+    snapshots::start();
+    tools::note_process();
     unblock_signals();
     let mut sink = Unforked::new(ring::Writer::new(channel), mark);
 
@@ -76,6 +82,7 @@ pub fn run(
     if let Ok(folder) = CStr::from_bytes_with_nul(control.scratch.get()) {
         scratch::place_in(folder, launch.assignment.name);
     }
+    output.map(|output| output.capture(before_exit));
     let is_last = launch.assignment.is_last;
     let summary = plan.run(launch, &mut sink).unwrap_or_else(|error| fail(error));
 
@@ -83,7 +90,7 @@ pub fn run(
     if summary.is_process_trusted {
         before_exit();
     }
-    if !(is_last && summary.has_reached_end) {
+    if !(is_last && summary.has_reached_end || coverage::needs_exit_handlers()) {
         CHANNEL.store(ptr::from_ref(channel).cast_mut(), Relaxed);
     }
     // SAFETY: no other thread of ours is left that could call `exit` too.

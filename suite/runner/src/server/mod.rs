@@ -7,7 +7,9 @@
 
 pub(crate) mod channel;
 mod launch;
+mod output;
 pub(crate) mod ring;
+mod snapshots;
 
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::time::Duration;
@@ -22,6 +24,7 @@ use crate::CANNOT_RUN;
 use crate::process::{ForkMark, SignalSet, complain, divert_prints, flush_streams, fork, leave};
 pub use channel::Channel;
 use channel::Control;
+use output::Output;
 
 /// Has a server look at its channel, and see whether its supervisor is still there.
 pub(crate) const NUDGE: Signal = Signal::USR1;
@@ -50,6 +53,8 @@ pub unsafe fn serve(plan: &Plan, channel: &Channel, before_exit: fn()) -> ! {
     // Or each launch would write its copy of what the streams hold.
     flush_streams();
     plan.prepare_for_children();
+    snapshots::prepare(channel);
+    crate::tools::install();
     launch::prepare();
     let mark = ForkMark::new().unwrap_or_else(|error| fail(error));
 
@@ -61,6 +66,7 @@ pub unsafe fn serve(plan: &Plan, channel: &Channel, before_exit: fn()) -> ! {
         events,
         spare: None,
         spares_status: None,
+        outputs: [None, None],
     };
     for number in 1.. {
         server.run_launch(number);
@@ -84,6 +90,8 @@ struct Server<'a> {
     spare: Option<Pid>,
     /// How it ended, if the present one handed over and it was the quicker to go.
     spares_status: Option<i32>,
+    /// What the two launches print, each at its number modulo 2.
+    outputs: [Option<Output>; 2],
 }
 
 impl Server<'_> {
@@ -98,6 +106,10 @@ impl Server<'_> {
             return;
         }
         descendants::end_all(running, self.spare);
+        if let Some(output) = &self.outputs[number as usize % 2] {
+            // SAFETY: the supervisor copies the text between the end of one launch and the next.
+            let _ = unsafe { control.output.set(output.read_end(&mut [0; _])) };
+        }
         control.status.store(status, Relaxed);
         control.ended.store(number, Release);
         self.channel.wake_supervisor();
@@ -105,10 +117,14 @@ impl Server<'_> {
 
     fn fork(&mut self, number: u32) -> Result<Pid, rustix::io::Errno> {
         let server = process::getpid();
+        let is_captured = self.channel.control().captures_output.load(Relaxed);
+        self.outputs[number as usize % 2] = is_captured.then(Output::new).flatten();
         // SAFETY: this process has one thread, and the copy ends in `launch::run`.
         let Some(child) = (unsafe { fork() })? else {
             let mark = self.mark.take().expect("only a launch takes it");
-            launch::run(self.plan, self.channel, server, number, mark, self.before_exit)
+            let output = self.outputs[number as usize % 2].take();
+            self.outputs = [None, None];
+            launch::run(self.plan, self.channel, server, number, mark, output, self.before_exit)
         };
         Ok(child)
     }
@@ -116,6 +132,7 @@ impl Server<'_> {
     /// Reaps children until `running` is among them, and gives its status.
     fn wait_for(&mut self, running: Pid, number: u32) -> i32 {
         let control = self.channel.control();
+        let mut is_sampled = false;
         loop {
             while let Ok(Some((child, status))) = process::wait(WaitOptions::NOHANG) {
                 if child == running {
@@ -137,7 +154,12 @@ impl Server<'_> {
             if stopped == number {
                 kill(running);
             }
-            self.events.wait(Duration::from_secs(1));
+            if control.sampled.load(Acquire) == number && !core::mem::replace(&mut is_sampled, true)
+            {
+                snapshots::request(running);
+            }
+            self.outputs[number as usize % 2].as_ref().map(Output::trim);
+            self.events.wait(Duration::from_millis(100));
         }
     }
 }

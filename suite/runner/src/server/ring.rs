@@ -8,6 +8,7 @@ use core::cell::UnsafeCell;
 use core::sync::atomic::Ordering::{Acquire, Release};
 use core::sync::atomic::{AtomicU32, AtomicU64};
 
+use faultpad_core::snapshot::Snapshot;
 use faultpad_report::{Sink, SinkError};
 use rustix::thread::futex::{self, Flags, Timespec};
 
@@ -30,6 +31,8 @@ pub struct Ring {
     /// [`HANDED_OVER`] plus the number of the latest launch to [hand over](Self::hand_over).
     handed_over: AtomicU64,
     bytes: UnsafeCell<[u8; CAPACITY]>,
+    /// The thread that ended the launch, or that hung.
+    pub last_snapshot: Snapshot,
 }
 
 impl Ring {
@@ -62,6 +65,7 @@ impl Reader {
     pub fn new(ring: &Ring) -> Self {
         ring.written.store(0, Release);
         ring.read.store(0, Release);
+        ring.last_snapshot.clear();
         Self(0)
     }
 

@@ -49,7 +49,9 @@ impl Emulator {
             refuse_to_replace(output, Some(eboot), "it is the eboot")?;
         }
         let review = Review::prepare(options, Some(self.rerun()))?;
+        let elf = eboot.with_added_extension("elf");
         let settings = Settings {
+            eboot_elf: Some(&elf),
             names_culprits: self.find_culprits,
             known: &|id| review.known(id),
             ..Settings::for_isolation(&options.isolation, limits)

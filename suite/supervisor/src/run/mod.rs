@@ -40,12 +40,21 @@ pub struct Settings<'a> {
     pub names_culprits: bool,
     /// A check's outcome in the baseline. The same outcome in this run is not repeated.
     pub known: &'a dyn Fn(&str) -> Option<CheckOutcome>,
+    /// The ELF file that an eboot was made from, for backtraces.
+    pub eboot_elf: Option<&'a std::path::Path>,
 }
 
 impl Settings<'_> {
     /// One job, with no baseline.
     pub fn new(limits: Limits) -> Self {
-        Self { limits, jobs: 1, is_supervised: true, names_culprits: true, known: &|_| None }
+        Self {
+            limits,
+            jobs: 1,
+            is_supervised: true,
+            names_culprits: true,
+            known: &|_| None,
+            eboot_elf: None,
+        }
     }
 
     /// As the command line asks, with no baseline.
@@ -74,6 +83,7 @@ pub fn supervise(
     };
     let finds_stubs = settings.is_supervised && run.pool.route() == Route::Emulator;
     run.report.functions = finds_stubs.then(stubs::Functions::default);
+    run.report.backtraces = crate::backtrace::Backtraces::new(settings.eboot_elf);
     run.all_batches()?;
     let Supervision { mut pool, mut report, unconfirmed, mut victims, .. } = run;
     report.close_checks()?;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, RandomState};
+use std::io::{self, Write};
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
@@ -9,7 +10,7 @@ use faultpad_report::read::{Event, Record};
 use faultpad_report::resume::{Assignment, Message, Numbers, Padding};
 
 use super::ending::{Death, Ending};
-use crate::{Error, Launcher, Route, system};
+use crate::{Error, Launcher, Remains, Route, system};
 
 /// The longest single wait, and so the longest that a record waits to be written.
 const SLICE: Duration = Duration::from_millis(10);
@@ -85,6 +86,8 @@ pub struct Pool<'a> {
     leftovers: BTreeSet<String>,
     /// Whether the emulator's log holds its last lines back, once that has been tested.
     pub log_lags: Option<bool>,
+    /// What the latest launch to end left behind, if it died.
+    pub remains: Remains,
 }
 
 impl<'a> Pool<'a> {
@@ -97,6 +100,7 @@ impl<'a> Pool<'a> {
             run_id: RandomState::new().hash_one(()) as u32,
             launches: 0,
             leftovers: BTreeSet::new(),
+            remains: Remains::default(),
         }
     }
 
@@ -203,11 +207,24 @@ impl<'a> Pool<'a> {
             Some(_) => Ending::Finished,
         };
         self.jobs[job] = None;
+        let has_died = matches!(ending, Ending::Died(_) | Ending::FailedToExit(_));
+        if has_died && status.is_none() {
+            self.launcher.sample(job);
+        }
         self.launcher.stop(job, &mut |event| _ = observer.event(event));
+        self.remains = self.launcher.remains(job);
+        if !has_died {
+            self.print_remains();
+        }
         if ending == Ending::Garbled {
             self.launcher.records_were_damaged();
         }
         Ok(Some(ending))
+    }
+
+    /// Passes on output that belongs to no failure, such as that of exit handlers.
+    pub fn print_remains(&mut self) {
+        let _ = io::stderr().write_all(std::mem::take(&mut self.remains).output.as_bytes());
     }
 
     /// Makes one launch on a free job, and follows it to its end. Other jobs wait meanwhile.

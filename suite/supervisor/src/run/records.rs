@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use faultpad_report::{CheckOutcome, IncidentKind, IoSink, WriteError, Writer};
+use faultpad_report::{CheckOutcome, Frame, IncidentKind, IoSink, WriteError, Writer};
 
 use super::ending::{Death, Observation};
 
@@ -31,6 +31,10 @@ impl Lines {
     #[inline]
     pub fn take(&mut self, other: &mut Self) {
         self.0.append(&mut other.0);
+    }
+
+    pub fn frames(&mut self, id: &str, frames: &[Frame<String>]) {
+        self.write(|writer| frames.iter().try_for_each(|it| writer.frame(id, &it.map(|it| &**it))));
     }
 
     pub fn log<'a>(&mut self, id: &str, lines: impl Iterator<Item = &'a str>) {

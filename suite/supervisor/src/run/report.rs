@@ -12,6 +12,7 @@ use crate::Error;
 
 /// Records gather here until they are [sent](Self::send).
 pub struct Report<'a> {
+    pub backtraces: crate::backtrace::Backtraces,
     sink: &'a mut dyn Sink,
     pub unsent: Lines,
     /// The sections and the checks that `meta` announced.
@@ -35,6 +36,7 @@ pub struct Report<'a> {
 impl<'a> Report<'a> {
     pub fn new(sink: &'a mut dyn Sink) -> Self {
         Self {
+            backtraces: Default::default(),
             sink,
             unsent: Lines::default(),
             announced: None,

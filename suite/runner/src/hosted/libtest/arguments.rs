@@ -64,8 +64,8 @@ fn command() -> Command {
             .help("When to use colour")
             .value_parser(["auto", "always", "never"]),
         // Runners pass these to every test binary. Checks share a process unless `--jobs` says
-        // otherwise, and prints are never held back.
-        flag("nocapture", "").hide(true).aliases(["no-capture", "show-output", "test", "bench"]),
+        // otherwise.
+        flag("test", "").hide(true).alias("bench"),
         // Editors pass these with `--format json`, which the standard harness counts as unstable.
         Arg::new("unstable").short('Z').hide(true).value_parser(["unstable-options"]),
         flag("report-time", "").hide(true),

@@ -15,7 +15,7 @@ use super::pool::{Pool, Request};
 use super::records::{Entry, Lines, Records};
 use super::report::Report;
 use super::{Settings, trial};
-use crate::{Error, Route};
+use crate::{Error, Remains, Route};
 pub use reading::Reader;
 
 /// A bad outcome of a check that was not the first in its process, with no fault to explain it.
@@ -53,6 +53,8 @@ struct Process {
     /// The running check's records, which go with its outcome if that stands.
     measures: Lines,
     evidence: Lines,
+    /// The words of a snapshot that is not yet whole.
+    snapshot: Vec<u64>,
     log: Log,
     /// When the running check's `try` came.
     check_start: Option<Instant>,
@@ -151,6 +153,7 @@ impl Batch {
     ) -> Result<bool, Error> {
         let route = pool.route();
         let Some((_, total)) = report.announced else {
+            pool.print_remains();
             return Err(self.process.log.no_record(ending.into_death(route)));
         };
         if self.has_started_over {
@@ -162,6 +165,7 @@ impl Batch {
         let unplaced = self.unplaced_death.take().filter(|_| !matches!(ending, Ending::Died(_)));
         unplaced.inspect(|death| self.records.death(death));
         let running = self.progress.next();
+        self.add_remains(mem::take(&mut pool.remains), report);
         match ending.clone() {
             Ending::Finished => {}
             Ending::FailedToExit(death) => self.record_death(death.when("in its exit handlers")),
@@ -230,7 +234,17 @@ impl Batch {
         Ok(())
     }
 
+    /// Adds to the evidence of the running check, or else to that of a death between checks.
+    fn add_remains(&mut self, remains: Remains, report: &mut Report<'_>) {
+        let id = if self.progress.is_in_check() { self.progress.latest() } else { "" };
+        let evidence = &mut self.process.evidence;
+        evidence.frames(id, &report.backtraces.frames(&remains.snapshot));
+        evidence
+            .write(|writer| remains.output.lines().try_for_each(|line| writer.output(id, line)));
+    }
+
     fn record_death(&mut self, death: Death) {
+        self.records.lines.take(&mut self.process.evidence);
         self.records.lines.log("", self.process.log.recent());
         self.records.death(&death);
     }

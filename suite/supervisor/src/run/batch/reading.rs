@@ -132,6 +132,24 @@ impl Reader<'_, '_> {
                 return Ok(Some(Pace::Finished));
             }
             Message::Leaving => return Ok(Some(self.last_pace())),
+            Message::Snapshot(words) => {
+                require(process.snapshot.len() < MAX_HELD_BYTES)?;
+                let words = words.split_ascii_whitespace();
+                process.snapshot.extend(words.filter_map(|it| u64::from_str_radix(it, 16).ok()));
+            }
+            Message::SnapshotEnd { length, id } => {
+                // It is shorter if a log has dropped a line.
+                if process.snapshot.len() == length {
+                    let frames = self.report.backtraces.frames(&process.snapshot);
+                    if progress.is_running(id) {
+                        process.evidence.frames(id, &frames);
+                    } else {
+                        records.lines.frames(id, &frames);
+                        records.close(Entry::Other, "");
+                    }
+                }
+                process.snapshot.clear();
+            }
             Message::Examined { .. }
             | Message::Deadline { .. }
             | Message::ScratchMade
