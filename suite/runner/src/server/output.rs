@@ -6,7 +6,7 @@
 #![allow(unsafe_code)]
 
 use core::fmt::{self, Write as _};
-use core::sync::atomic::AtomicU64;
+use core::sync::atomic::{AtomicBool, AtomicU64};
 use core::sync::atomic::Ordering::Relaxed;
 
 use faultpad_core::hooks::{self, EachLine};
@@ -88,8 +88,10 @@ fn read_end<'b>(file: BorrowedFd<'_>, buffer: &'b mut [u8; KEPT_BYTES]) -> &'b [
 }
 
 fn take(finished: &Finished, each: Option<&mut EachLine<'_>>) {
-    // Flushing takes a lock, which code that was cut short may hold.
-    if let Some(flush) = FLUSH.get().filter(|_| finished.is_process_trusted()) {
+    // Flushing takes a lock, which code that was cut short may hold from then on.
+    static IS_TRUSTED: AtomicBool = AtomicBool::new(true);
+    IS_TRUSTED.fetch_and(finished.is_process_trusted(), Relaxed);
+    if let Some(flush) = FLUSH.get().filter(|_| IS_TRUSTED.load(Relaxed)) {
         flush();
     }
     if let Some(file) = pending() {
