@@ -169,6 +169,7 @@ fn run_here(suite: &'static Suite, command: &Command<'_>) -> Result<Infallible, 
     process::flush_streams();
     process::divert_prints();
     process::unblock_signals();
+    crate::tools::install();
     exit::forbid_early_success(Some(socket));
 
     let outcome = plan.run(launch, &mut *sink).inspect_err(|error| process::complain(error));

@@ -1,6 +1,7 @@
 //! `faultpad_test.h`, through real compilers and the installed libraries.
 
 mod building;
+mod crashes;
 mod running;
 mod verdicts;
 

@@ -141,7 +141,7 @@ fn a_sweep_case_that_fails_because_of_a_crash_is_not_blamed() {
 
 #[test]
 fn checks_that_print_fork_and_close_descriptors_leave_the_report_alone() {
-    let run = hazards(&["400-mischief", "900-last/passes"]).exits(0).verified();
+    let run = hazards(&["--nocapture", "400-mischief", "900-last/passes"]).exits(0).verified();
     assert_eq!(run.records("tally"), [["7", "0", "0", "0", "0"]]);
     assert!(!run.out.contains("forged"));
     for printed in ["forged from Rust", "forged from C", "printed once"] {

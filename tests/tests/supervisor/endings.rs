@@ -21,7 +21,7 @@ fn a_signal_ends_the_check_and_the_process_that_it_started() {
         // The loss and the baseline bring in every helper process that a run can have.
         let session = Session::start(
             Command::new(example("hazards"))
-                .args(["--timeout=100", "100-first", "exits", "starts-a-process"])
+                .args(["--timeout=100", "--nocapture", "100-first", "exits", "starts-a-process"])
                 .args(["--baseline", text(&baseline)])
                 .stdout(File::create(&report).unwrap())
                 .stderr(File::create(&errors).unwrap()),

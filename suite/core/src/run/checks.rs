@@ -155,7 +155,9 @@ impl Run<'_> {
         // A test that passes must not make a later one fail. An emulator starts too slowly for this.
         let has_faulted_on_purpose =
             finished.was_cut_short && status == Status::Pass && !ABI.is_console;
-        if self.is_supervised && (has_hung || has_faulted_on_purpose || finished.needs_fresh_process) {
+        if self.is_supervised
+            && (has_hung || has_faulted_on_purpose || finished.needs_fresh_process)
+        {
             return self.leave();
         }
         Ok(Flow::Continue(()))

@@ -6,8 +6,8 @@
 #![allow(unsafe_code)]
 
 use core::fmt::{self, Write as _};
-use core::sync::atomic::{AtomicBool, AtomicU64};
 use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicBool, AtomicU64};
 
 use faultpad_core::hooks::{self, EachLine};
 use faultpad_core::running::Finished;
