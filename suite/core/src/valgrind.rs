@@ -24,10 +24,9 @@ pub fn error_count() -> usize {
 }
 
 /// Searches for leaks, and gives the number of bytes that are definitely or indirectly lost.
-/// With `shows_new`, Valgrind also prints where those since the last such search were allocated.
-pub fn lost_bytes(shows_new: bool) -> usize {
-    const ONLY_INCREASES: usize = 1;
-    request([DO_LEAK_CHECK, usize::from(!shows_new), ONLY_INCREASES, 0, 0, 0]);
+/// With `shows_places`, Valgrind also prints where each was allocated, and counts that as an error.
+pub fn lost_bytes(shows_places: bool) -> usize {
+    request([DO_LEAK_CHECK, usize::from(!shows_places), 0, 0, 0, 0]);
     let mut counts = [0_usize; 4];
     let [lost, doubtful, reachable, suppressed] =
         counts.each_mut().map(|count| core::ptr::from_mut(count).expose_provenance());

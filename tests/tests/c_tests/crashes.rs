@@ -45,12 +45,14 @@ fn assert_portable_backtraces(report: &str) {
 
 #[test]
 fn a_crash_names_its_line_with_or_without_frame_pointers() {
-    for compiler in ["gcc -O0", "gcc -O2 -fomit-frame-pointer -gz", "clang -O2"] {
+    for compiler in ["gcc -O0", "gcc -O2 -fomit-frame-pointer -fno-ipa-icf -gz", "clang -O2"] {
         if has_tool(compiler.split(' ').next().unwrap()) {
             let program = Program::compiled(&format!("{compiler} -g -pthread crashes.c"));
             let report = printed(&mut program.run(&["any/", "host/"]), 1);
             assert_portable_backtraces(&report);
             assert_right_lines(&report, "host/");
+            let thread = records_of(&report, "frame", "host/own_thread");
+            assert!(thread.iter().all(|frame| frame[7] == "0"), "{report}");
         }
     }
 }
@@ -147,7 +149,8 @@ fn valgrinds_finding_fails_its_test_and_no_other() {
 fn a_crash_in_an_eboot_names_its_line() {
     use faultpad_tests::{faultpad, loader};
 
-    let elf = Program::with_package("gcc -g -O2 -DEBOOT crashes.c", "faultpad-test-ps4", "");
+    let elf =
+        Program::with_package("gcc -g -O2 -fno-ipa-icf -DEBOOT crashes.c", "faultpad-test-ps4", "");
     let title = elf.0.path().join("title");
     faultpad().arg("pack").arg(elf.path()).arg("--out").arg(&title).assert().success();
     let mut run = faultpad();

@@ -12,7 +12,7 @@ fn streams_are_flushed_and_exit_handlers_run() {
     for options in MODES.map(|mode| vec![mode]).into_iter().chain(after_a_crash) {
         let sequences = Sequences::new();
         let run = sequences
-            .run(&[&["buffers", "010-state/sets"], &options[..]].concat())
+            .run(&[&["--nocapture", "buffers", "010-state/sets"], &options[..]].concat())
             .exits(0)
             .verified();
         assert_eq!(sequences.take_note("stream"), ["buffered"]);

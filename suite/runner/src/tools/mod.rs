@@ -62,9 +62,12 @@ fn ask_valgrind(finished: &mut Finished) -> bool {
             .fail(format_args!("memory error: Valgrind found {errors}, and its log says where"));
     }
     let should_find = should_find_leaks(finished);
-    let lost = valgrind::lost_bytes(should_find);
+    // Valgrind runs one thread at a time, and calls the memory of one that has yet to exit lost.
+    faultpad_core::platform::pause(core::time::Duration::from_millis(2));
+    let lost = valgrind::lost_bytes(false);
     let more = lost.saturating_sub(VALGRIND_LOST_BYTES.swap(lost, Relaxed));
     if should_find && more > 0 {
+        valgrind::lost_bytes(true);
         finished
             .fail(format_args!("memory leak: Valgrind found {more} bytes, and its log says where"));
     }

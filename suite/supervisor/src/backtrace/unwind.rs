@@ -112,6 +112,10 @@ impl Thread<'_> {
         };
         let base = state.get(register.0.into())?.wrapping_add_signed(offset);
         let mut caller = *state;
+        // There the return address is in no register, so a table with no rule for it ends the stack.
+        if state.sp_number == X86_SP {
+            caller.set(rules.return_address.0.into(), None);
+        }
         for (register, rule) in &rules.registers {
             let value = match *rule {
                 RegisterRule::SameValue => continue,
