@@ -48,10 +48,12 @@
 #define FAULTPAD_EXPECT(...) FAULTPAD_TEST_TRUE_(#__VA_ARGS__, (__VA_ARGS__))
 #define FAULTPAD_EXPECT_EQ(wanted, ...) FAULTPAD_TEST_COMPARE_(#__VA_ARGS__, 1, (wanted), (__VA_ARGS__))
 #define FAULTPAD_EXPECT_NE(unwanted, ...) FAULTPAD_TEST_COMPARE_(#__VA_ARGS__, 0, (unwanted), (__VA_ARGS__))
-#define FAULTPAD_EXPECT_STREQ(wanted, ...) faultpad_test_strings(FAULTPAD_TEST_SITE_(#__VA_ARGS__), 1, wanted, __VA_ARGS__)
-#define FAULTPAD_EXPECT_STRNE(unwanted, ...) faultpad_test_strings(FAULTPAD_TEST_SITE_(#__VA_ARGS__), 0, unwanted, __VA_ARGS__)
+#define FAULTPAD_EXPECT_STREQ(wanted, ...) FAULTPAD_TEST_STRINGS_(#__VA_ARGS__, 1, (wanted), (__VA_ARGS__))
+#define FAULTPAD_EXPECT_STRNE(unwanted, ...) FAULTPAD_TEST_STRINGS_(#__VA_ARGS__, 0, (unwanted), (__VA_ARGS__))
 #define FAULTPAD_EXPECT_MEMEQ(wanted, seen, size) faultpad_test_memory(FAULTPAD_TEST_SITE_(#seen), wanted, seen, size)
 #define FAULTPAD_EXPECT_NEAR(wanted, seen, tolerance) faultpad_test_near(FAULTPAD_TEST_SITE_(#seen), wanted, seen, tolerance)
+/* EXPECT_MSG(condition, format, ...) has a message in place of the condition's text. */
+#define FAULTPAD_EXPECT_MSG(condition, ...) FAULTPAD_TEST_EXPLAINED_((condition), __VA_ARGS__)
 /* These call a `void function(void)` on a worker thread, which is left behind if it stays blocked. */
 #define FAULTPAD_EXPECT_RETURNS(seconds, ...) faultpad_test_returns(FAULTPAD_TEST_SITE_(#__VA_ARGS__), seconds, __VA_ARGS__, 1)
 #define FAULTPAD_EXPECT_BLOCKS(seconds, ...) faultpad_test_returns(FAULTPAD_TEST_SITE_(#__VA_ARGS__), seconds, __VA_ARGS__, 0)
@@ -60,10 +62,11 @@
 #define FAULTPAD_ASSERT(...) FAULTPAD_TEST_MUST_(FAULTPAD_TEST_TRUE_(#__VA_ARGS__, (__VA_ARGS__)))
 #define FAULTPAD_ASSERT_EQ(wanted, ...) FAULTPAD_TEST_MUST_(FAULTPAD_TEST_COMPARE_(#__VA_ARGS__, 1, (wanted), (__VA_ARGS__)))
 #define FAULTPAD_ASSERT_NE(unwanted, ...) FAULTPAD_TEST_MUST_(FAULTPAD_TEST_COMPARE_(#__VA_ARGS__, 0, (unwanted), (__VA_ARGS__)))
-#define FAULTPAD_ASSERT_STREQ(wanted, ...) FAULTPAD_TEST_MUST_(faultpad_test_strings(FAULTPAD_TEST_SITE_(#__VA_ARGS__), 1, wanted, __VA_ARGS__))
-#define FAULTPAD_ASSERT_STRNE(unwanted, ...) FAULTPAD_TEST_MUST_(faultpad_test_strings(FAULTPAD_TEST_SITE_(#__VA_ARGS__), 0, unwanted, __VA_ARGS__))
+#define FAULTPAD_ASSERT_STREQ(wanted, ...) FAULTPAD_TEST_MUST_(FAULTPAD_TEST_STRINGS_(#__VA_ARGS__, 1, (wanted), (__VA_ARGS__)))
+#define FAULTPAD_ASSERT_STRNE(unwanted, ...) FAULTPAD_TEST_MUST_(FAULTPAD_TEST_STRINGS_(#__VA_ARGS__, 0, (unwanted), (__VA_ARGS__)))
 #define FAULTPAD_ASSERT_MEMEQ(wanted, seen, size) FAULTPAD_TEST_MUST_(faultpad_test_memory(FAULTPAD_TEST_SITE_(#seen), wanted, seen, size))
 #define FAULTPAD_ASSERT_NEAR(wanted, seen, tolerance) FAULTPAD_TEST_MUST_(faultpad_test_near(FAULTPAD_TEST_SITE_(#seen), wanted, seen, tolerance))
+#define FAULTPAD_ASSERT_MSG(condition, ...) FAULTPAD_TEST_MUST_(FAULTPAD_TEST_EXPLAINED_((condition), __VA_ARGS__))
 #define FAULTPAD_ASSERT_RETURNS(seconds, ...) FAULTPAD_TEST_MUST_(faultpad_test_returns(FAULTPAD_TEST_SITE_(#__VA_ARGS__), seconds, __VA_ARGS__, 1))
 #define FAULTPAD_ASSERT_BLOCKS(seconds, ...) FAULTPAD_TEST_MUST_(faultpad_test_returns(FAULTPAD_TEST_SITE_(#__VA_ARGS__), seconds, __VA_ARGS__, 0))
 
@@ -81,6 +84,7 @@
 #define EXPECT_STRNE FAULTPAD_EXPECT_STRNE
 #define EXPECT_MEMEQ FAULTPAD_EXPECT_MEMEQ
 #define EXPECT_NEAR FAULTPAD_EXPECT_NEAR
+#define EXPECT_MSG FAULTPAD_EXPECT_MSG
 #define EXPECT_RETURNS FAULTPAD_EXPECT_RETURNS
 #define EXPECT_BLOCKS FAULTPAD_EXPECT_BLOCKS
 #define ASSERT FAULTPAD_ASSERT
@@ -90,6 +94,7 @@
 #define ASSERT_STRNE FAULTPAD_ASSERT_STRNE
 #define ASSERT_MEMEQ FAULTPAD_ASSERT_MEMEQ
 #define ASSERT_NEAR FAULTPAD_ASSERT_NEAR
+#define ASSERT_MSG FAULTPAD_ASSERT_MSG
 #define ASSERT_RETURNS FAULTPAD_ASSERT_RETURNS
 #define ASSERT_BLOCKS FAULTPAD_ASSERT_BLOCKS
 #define FAIL FAULTPAD_FAIL
@@ -154,10 +159,12 @@ __attribute__((__unused__, __format__(__printf__, 2, 3)))
 static inline void faultpad_test_failf(const char *site, const char *format, ...) {
     char problem[512];
     __builtin_va_list arguments;
+    problem[0] = 0;
     __builtin_va_start(arguments, format);
     __builtin_vsnprintf(problem, sizeof problem, format, arguments);
     __builtin_va_end(arguments);
-    faultpad_test_fail(site, problem);
+    /* Under an emulator, vsnprintf may be a stub that writes nothing. */
+    faultpad_test_fail(site, problem[0] ? problem : format);
 }
 
 /* As a call, the result of an EXPECT may go unused with no warning. */
@@ -169,6 +176,10 @@ __attribute__((__unused__, __always_inline__)) static inline int faultpad_test_r
 #define FAULTPAD_TEST_SITE_(text) FAULTPAD_TEST_PLACE_ ": " text
 #define FAULTPAD_TEST_TRUE_(text, condition) \
     faultpad_test_result(condition ? 1 : (faultpad_test_fail(FAULTPAD_TEST_SITE_(text), "wanted true, saw false"), 0))
+#define FAULTPAD_TEST_EXPLAINED_(condition, ...) \
+    faultpad_test_result(condition ? 1 : (faultpad_test_failf(FAULTPAD_TEST_PLACE_, __VA_ARGS__), 0))
+#define FAULTPAD_TEST_STRINGS_(text, wants_equal, wanted, seen) \
+    faultpad_test_strings(FAULTPAD_TEST_SITE_(text), wants_equal, FAULTPAD_TEST_CHARS_(wanted), FAULTPAD_TEST_CHARS_(seen))
 #define FAULTPAD_TEST_MUST_(holds) (holds ? (void)0 : FAULTPAD_TEST_STOP_())
 
 #ifdef __cplusplus
@@ -189,6 +200,10 @@ static inline int faultpad_test_long_double(const char *site, int wants_equal, l
         float: faultpad_test_double, double: faultpad_test_double,                               \
         long double: faultpad_test_long_double,                                                  \
         default: faultpad_test_pointer)(FAULTPAD_TEST_SITE_(text), wants_equal, wanted, seen))
+
+/* Many libraries keep text as unsigned char. A plain cast would let any other type through too. */
+#define FAULTPAD_TEST_CHARS_(text) \
+    _Generic(text, unsigned char *: (const char *)text, const unsigned char *: (const char *)text, default: text)
 
 #define FAULTPAD_TEST_STOP_ faultpad_test_stop
 #define FAULTPAD_TEST_CALL_ NULL

@@ -35,6 +35,13 @@ int compare(const char *site, int wants_equal, Argument<T> wanted, Argument<T> s
     }
 }
 
+inline const char *chars(const char *text) { return text; }
+
+/* As a template, it does not make NULL ambiguous. */
+template <class Byte>
+    requires std::is_same_v<Byte, unsigned char>
+const char *chars(const Byte *text) { return reinterpret_cast<const char *>(text); }
+
 #ifdef __cpp_exceptions
 
 /* What an ASSERT throws, so that destructors run. The failure has been recorded by then. */
@@ -77,6 +84,7 @@ inline void call(void (*function)()) {
 #define FAULTPAD_TEST_COMPARE_(text, wants_equal, wanted, seen) \
     (::faultpad_testing::compare<std::decay_t<decltype(true ? wanted : seen)>>(FAULTPAD_TEST_SITE_(text), wants_equal, wanted, seen))
 
+#define FAULTPAD_TEST_CHARS_(text) ::faultpad_testing::chars(text)
 #define FAULTPAD_TEST_NULL_ nullptr
 #define FAULTPAD_TEST_DEFAULTS_
 #define FAULTPAD_TEST_ALLOW_OVERRIDE_

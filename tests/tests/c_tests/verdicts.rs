@@ -20,6 +20,7 @@ const PORTABLE: &[(&str, &[&str])] = &[
     ),
     ("fail/stops", &["portable.c:24: 2: wanted 1, saw 2"]),
     ("fail/length/two-words", &["strlen(row->text): wanted 9, saw 3"]),
+    ("fail/explained", &["wanted 1, saw 2", "in round 7"]),
     ("fail/on_purpose", &["3 is odd"]),
     ("fail/setup", &["fixture"]),
     ("fail/teardown_after_assert", &["0: wanted true", "fixture"]),

@@ -37,6 +37,7 @@ TEST(pass, comparisons) {
     EXPECT_NE(1.0L, 1.0L + __LDBL_EPSILON__);
     EXPECT_NE(0x7fffffffffffffffLL, 0x7ffffffffffffffeLL);
     ASSERT_STREQ("abc", text);
+    ASSERT_STREQ("abc", (const unsigned char *)text);
     ASSERT_STREQ(NULL, NULL);
     ASSERT_STRNE("abc", "abcd");
     ASSERT_STRNE("", NULL);
@@ -82,6 +83,7 @@ TEST(fail, stops) {
     EXPECT_STREQ("", "reached");
 }
 
+TEST(fail, explained) { EXPECT_MSG(1, "no"); ASSERT_MSG(EXPECT_EQ(1, 2), "in round %d", 7); EXPECT(0); }
 TEST(fail, on_purpose) { FAIL("%d is odd", 3); }
 TEST(fail, setup, .setup = failing) { *nowhere = 1; }
 TEST(fail, teardown, .teardown = failing) {}
