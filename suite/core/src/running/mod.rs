@@ -102,6 +102,7 @@ impl Executor {
         let guarded = |part: &mut dyn FnMut()| unsafe { self.stack.run(probe, false, part) };
         let mut end = guarded(&mut || _ = case.run(probe));
         probe.mark_body_ended();
+        probe.await_workers_after_failure(false);
         let was_cut_short = end != BodyEnd::Returned || probe.was_cut_short();
         // After a fault this thread may hold a lock that a clean-up needs, so a worker runs them.
         while probe.has_cleanups() && !probe.has_crashed() {
@@ -126,6 +127,7 @@ fn run_on_worker(probe: &Probe, case: Case, deadline: Duration) {
     let whole_check = move |probe: &Probe| {
         let _ = case.run(probe);
         probe.mark_body_ended();
+        probe.await_workers_after_failure(true);
         probe.run_cleanups();
     };
     // A deadline must not make a body overflow its stack. A console has no memory to spare for that.

@@ -207,6 +207,15 @@ impl Probe {
         !self.cleanups.is_empty()
     }
 
+    /// A body that fails returns early, and the workers that it has just released may still be inside
+    /// an object that a clean-up frees. Others wait for a clean-up to release them, hence the limit.
+    pub(super) fn await_workers_after_failure(&self, is_on_a_worker: bool) {
+        const LIMIT: Duration = Duration::from_millis(250);
+        if self.verdict.status() == Status::Fail && self.has_cleanups() {
+            poll(LIMIT, || self.workers.load(SeqCst) & !FINISHED <= is_on_a_worker.into());
+        }
+    }
+
     /// Each leaves the list before it runs, so that another thread can go on past one that is stuck.
     pub(super) fn run_cleanups(&self) {
         while let Some(cleanup) = self.cleanups.pop() {

@@ -59,6 +59,31 @@ fn cleanups_run_latest_first_however_the_body_ends() {
 }
 
 #[test]
+fn cleanups_wait_for_the_workers_of_a_failed_check() {
+    fn fails_with_a_worker_running(probe: &Probe) -> Outcome {
+        let has_ended = probe.counter();
+        probe.defer(|| UNDONE.lock().unwrap().push_str(&has_ended.load(SeqCst).to_string()));
+        let end_soon = || {
+            std::thread::sleep(Duration::from_millis(10));
+            has_ended.store(1, SeqCst);
+        };
+        // SAFETY: the closure owns nothing, and the counter is lasting.
+        unsafe { probe.worker(end_soon) }?;
+        probe.fail("wrong")
+    }
+    let report = run(
+        suite![
+            check("here", fails_with_a_worker_running),
+            check("on-a-worker", fails_with_a_worker_running).on_worker(),
+            UNDONE_SO_FAR
+        ],
+        &[],
+    );
+    report.assert_ended_with("fail fail pass");
+    assert_eq!(report.result("undone").1, "11");
+}
+
+#[test]
 fn a_cleanup_that_faults_or_blocks_is_the_checks_and_the_others_still_run() {
     let report = run(
         suite![

@@ -109,8 +109,13 @@ pub const CHECKS: &[Check] = unsafe {
         Check::new("clock-counts-the-processors-time", &clock, Spec, |probe| {
             let start = clock();
             probe.equal("the clock is available", start >= 0, true)?;
-            let busy = || (0..2000).any(|_| clock() > start);
-            probe.eventually("it has gone forwards", busy)
+            // The limit is an amount of work, many ticks long, so a busy machine cannot reach it
+            // early and a stub does not cost a whole deadline.
+            let has_advanced = (0..2000).any(|_| {
+                (0..200_000).for_each(|step| _ = core::hint::black_box(step));
+                clock() > start
+            });
+            probe.equal("it has gone forwards", has_advanced, true)
         }),
     ]
 };
