@@ -166,6 +166,24 @@ const CHECKS: &[Check] = unsafe {
             },
         ),
         Check::new(
+            "unwind-info-points-at-the-tables",
+            &sceKernelGetModuleInfoForUnwind,
+            Assumed,
+            |probe| {
+                let mut info = blank();
+                must!(probe, sceKernelGetModuleInfoForUnwind(code(), 1, &mut info));
+                let UnwindFields { tables: [index, frames, _], first_segment: [start, length] } =
+                    info.fields;
+                let are_inside = [index, frames].map(|table| table.wrapping_sub(start) < length);
+                probe.equal(
+                    "the first segment holds both tables",
+                    are_inside == [true; 2],
+                    true,
+                )?;
+                probe.equal("the version of .eh_frame_hdr", peek(index), 1)
+            },
+        ),
+        Check::new(
             "process-parameters-are-the-eboots",
             &sceKernelGetProcParam,
             Implementations,

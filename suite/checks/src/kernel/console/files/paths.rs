@@ -92,6 +92,12 @@ const CHECKS: &[Check] = unsafe {
             let path = Path::of(c"/app0/faultpad-no-folder/file");
             refuses(probe, "sceKernelOpen", PS4.ENOENT, || sceKernelOpen(path, PS4.O_RDONLY, 0))
         }),
+        Check::new("mount-is-a-whole-name", &sceKernelOpen, Derived, |probe| {
+            [c"/app0eboot.bin", c"/app0_eboot.bin", c"/app"].into_iter().try_for_each(|path| {
+                let status = sceKernelOpen(Path::of(path), PS4.O_RDONLY, 0).min(0);
+                probe.status(format_args!("opening {path:?}"), status, sce_error(PS4.ENOENT))
+            })
+        }),
         Check::new(
             "doubled-and-final-slashes-name-the-package",
             &sceKernelStat,

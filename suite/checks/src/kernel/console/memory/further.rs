@@ -131,6 +131,10 @@ const AGREED: &[Check] = scripts! { Implementations
             Map(NAMED_FLEXIBLE.at(0..4).named(c"old")), Name(1..3, c"new"), Regions(&[0..1, 1..3, 3..4]),
             IsNamed(0, c"old"), IsNamed(2, c"new"), IsNamed(3, c"old"),
         ]
+        "naming-keeps-to-its-range-while-regions-merge": [
+            Map(NAMED_FLEXIBLE.at(0..3).named(c"old")), Name(1..2, c"new"), Name(0..2, c"new"),
+            IsNamed(0, c"new"), IsNamed(1, c"new"), IsNamed(2, c"old"),
+        ]
         "name-must-fit": [Map(FLEXIBLE.at(0..1)), Fails(PS4.ENAMETOOLONG, &Name(0..1, TOO_LONG))]
     }
     sceKernelVirtualQuery {
@@ -150,6 +154,9 @@ const ASSUMED: &[Check] = scripts! { Assumed
     }
     sceKernelMapNamedSystemFlexibleMemory {
         "system-memory-needs-no-budget": [Spends(SYSTEM_FLEXIBLE, 0)]
+    }
+    sceKernelDirectMemoryQuery {
+        "last-area-ends-with-direct-memory": [Body(last_area_ends_with_direct_memory)]
     }
     sceKernelConfiguredFlexibleMemorySize {
         "configured-budget-holds-what-is-left": [Body(budget_holds_what_is_left)]
@@ -223,6 +230,25 @@ fn ends_with_its_size(window: &Window) -> Outcome {
         probe.status("the next area from there", status, sce_error(ABI.EACCES))?;
         let status = sceKernelAllocateMainDirectMemory(end + PAGE, 0, ONION, &mut 0);
         probe.status("allocating more than there is", status, sce_error(ABI.EAGAIN))
+    }
+}
+
+/// A lookup that settles for the nearest area goes wrong only while the last page is allocated.
+fn last_area_ends_with_direct_memory(window: &Window) -> Outcome {
+    let (probe, mut last) = (window.probe, 0);
+    // SAFETY: each call writes only a local, and only the new allocation is released.
+    unsafe {
+        let end = sceKernelGetDirectMemorySize();
+        let from = end.saturating_sub(PAGE);
+        if sceKernelAllocateDirectMemory(from, end, PAGE, 0, ONION, &mut last) != 0 {
+            return probe.skip("the last page of direct memory is not free");
+        }
+        probe.defer(move || sceKernelReleaseDirectMemory(last, PAGE));
+        must!(probe, sceKernelDirectMemoryQuery(last, 0, &mut [0; 3], 24));
+        [0, FIND_NEXT].into_iter().try_for_each(|flags| {
+            let status = sceKernelDirectMemoryQuery(end, flags, &mut [0; 3], 24);
+            probe.status(format_args!("the end, with flags {flags}"), status, sce_error(ABI.EACCES))
+        })
     }
 }
 
