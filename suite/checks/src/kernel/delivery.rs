@@ -197,6 +197,9 @@ const CHECKS: &[Check] = unsafe {
                     .map(|_| or_errno(sigtimedwait(set, None, &time)))
                     .find(|&error| error != ABI.EINTR)
             };
+            // This comes first, so that a stub fails the same way however busy the machine is.
+            let poll = wait(Timespec::of(Duration::ZERO)).unwrap_or(ABI.EINTR);
+            probe.status("a wait of no time", poll, ABI.EAGAIN)?;
             probe.status(
                 "the wait",
                 probe

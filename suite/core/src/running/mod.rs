@@ -102,7 +102,9 @@ impl Executor {
         let guarded = |part: &mut dyn FnMut()| unsafe { self.stack.run(probe, false, part) };
         let mut end = guarded(&mut || _ = case.run(probe));
         probe.mark_body_ended();
-        probe.await_workers_after_failure(false);
+        if !probe.has_crashed() {
+            probe.await_released_workers(false);
+        }
         let was_cut_short = end != BodyEnd::Returned || probe.was_cut_short();
         // After a fault this thread may hold a lock that a clean-up needs, so a worker runs them.
         while probe.has_cleanups() && !probe.has_crashed() {
@@ -127,7 +129,7 @@ fn run_on_worker(probe: &Probe, case: Case, deadline: Duration) {
     let whole_check = move |probe: &Probe| {
         let _ = case.run(probe);
         probe.mark_body_ended();
-        probe.await_workers_after_failure(true);
+        probe.await_released_workers(true);
         probe.run_cleanups();
     };
     // A deadline must not make a body overflow its stack. A console has no memory to spare for that.
@@ -145,6 +147,9 @@ fn run_on_worker(probe: &Probe, case: Case, deadline: Duration) {
 /// Runs the clean-ups that a fault, a panic or a blocked clean-up has left. If the body is still
 /// blocked it may yet use what it made, and so nothing is undone.
 fn run_remaining_cleanups(probe: &Probe) {
+    if probe.has_body_ended() {
+        probe.await_released_workers(false);
+    }
     while probe.has_cleanups() && probe.has_body_ended() {
         // SAFETY: the check's declaration vouched for its clean-ups.
         let Ok(worker) = (unsafe { probe.start_worker(Probe::run_cleanups) }) else { return };

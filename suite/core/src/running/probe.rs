@@ -207,11 +207,11 @@ impl Probe {
         !self.cleanups.is_empty()
     }
 
-    /// A body that fails returns early, and the workers that it has just released may still be inside
+    /// A body that does not pass ends early, and the workers that it has just released may still be inside
     /// an object that a clean-up frees. Others wait for a clean-up to release them, hence the limit.
-    pub(super) fn await_workers_after_failure(&self, is_on_a_worker: bool) {
+    pub(super) fn await_released_workers(&self, is_on_a_worker: bool) {
         const LIMIT: Duration = Duration::from_millis(250);
-        if self.verdict.status() == Status::Fail && self.has_cleanups() {
+        if self.has_cleanups() && self.verdict.status() != Status::Pass {
             poll(LIMIT, || self.workers.load(SeqCst) & !FINISHED <= is_on_a_worker.into());
         }
     }

@@ -60,7 +60,7 @@ fn cleanups_run_latest_first_however_the_body_ends() {
 
 #[test]
 fn cleanups_wait_for_the_workers_of_a_failed_check() {
-    fn fails_with_a_worker_running(probe: &Probe) -> Outcome {
+    fn leave_a_worker(probe: &Probe) -> Outcome {
         let has_ended = probe.counter();
         probe.defer(|| UNDONE.lock().unwrap().push_str(&has_ended.load(SeqCst).to_string()));
         let end_soon = || {
@@ -68,19 +68,21 @@ fn cleanups_wait_for_the_workers_of_a_failed_check() {
             has_ended.store(1, SeqCst);
         };
         // SAFETY: the closure owns nothing, and the counter is lasting.
-        unsafe { probe.worker(end_soon) }?;
-        probe.fail("wrong")
+        unsafe { probe.worker(end_soon) }.map(|_| ())
     }
     let report = run(
         suite![
-            check("here", fails_with_a_worker_running),
-            check("on-a-worker", fails_with_a_worker_running).on_worker(),
+            check("fails", |probe| leave_a_worker(probe).and_then(|()| probe.fail("wrong"))),
+            check("fails-on-a-worker", |probe| leave_a_worker(probe)
+                .and_then(|()| probe.fail("wrong")))
+            .on_worker(),
+            check("faults", |probe| leave_a_worker(probe).and_then(|()| fault())),
             UNDONE_SO_FAR
         ],
         &[],
     );
-    report.assert_ended_with("fail fail pass");
-    assert_eq!(report.result("undone").1, "11");
+    report.assert_ended_with("fail fail crash pass");
+    assert_eq!(report.result("undone").1, "111");
 }
 
 #[test]

@@ -241,7 +241,7 @@ pub const CHECKS: &[Check] = unsafe {
             };
             works(probe, "utime", || utime(file, Some(&times)) == 0)?;
             let [accessed, modified] = seen()?;
-            probe.equal("the time of the last change", modified, times[1])?;
+            probe.equal("the time of the last change is right", modified == times[1], true)?;
             // A console's file system may keep no time of access.
             probe.equal(
                 "the time of access is right",

@@ -126,12 +126,15 @@ pub const CHECKS: &[Check] = unsafe {
             let mut edge = Edge::new(probe)?;
             prints!(probe, c"[%5.3s]", edge.place(b"abc") => "[  abc]")
         }),
-        Check::new(
-            "integer-arguments-spill-to-the-stack",
-            &snprintf,
-            Spec,
-            |probe| prints!(probe, c"%d%d%d%d%d%d%d%d%d", 1, 2, 3, 4, 5, 6, 7, 8, 9 => "123456789"),
-        ),
+        Check::new("integer-arguments-spill-to-the-stack", &snprintf, Spec, |probe| {
+            let (format, mut text) = (c"%d%d%d%d%d%d%d%d%d", buffer::<128>(b""));
+            let length =
+                snprintf(text.as_mut_ptr(), text.len(), format.as_ptr(), 1, 2, 3, 4, 5, 6, 7, 8, 9);
+            // The text is not shown, since a function that reads the wrong slot prints garbage.
+            let is_right = text.iter().take(10).eq(b"123456789\0");
+            probe.equal("nine arguments give \"123456789\"", is_right, true)?;
+            probe.equal("the returned length", length, 9)
+        }),
         Check::new("mixed-arguments-spill-in-order", &snprintf, Spec, |probe| {
             // Eight doubles fill the vector registers, so the last two lie among integers.
             let format = c"%.f%.f%.f%.f%.f%.f%.f%.f %d%d%d%d%d %.f%d%.f";
