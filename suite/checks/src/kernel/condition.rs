@@ -156,13 +156,18 @@ const CHECKS: &[Check] = unsafe {
             let gate = Gate { arrivals: probe.counter(), ..gate };
             let wait = move || passed.fetch_add((pass(gate, None) == 0).into(), SeqCst);
             let threads = WAIT.until_opened(probe, gate, || {
-                let threads = (0..CROWD).map(|_| spawn(probe, None, wait));
-                let threads: heapless::Vec<_, CROWD> = threads.collect::<Outcome<_>>()?;
-                probe
-                    .eventually("all have arrived", || gate.arrivals.load(SeqCst) == CROWD)
-                    .map(|()| threads)
-            })?;
-            probe.eventually("every wait has returned 0", || passed.load(SeqCst) == CROWD)?;
+                // One at a time, since a crowd that meets at a spin lock takes seconds on a busy machine.
+                let arrive = |count| {
+                    let thread = spawn(probe, None, wait)?;
+                    let has_arrived = || gate.arrivals.load(SeqCst) == count;
+                    probe.eventually("a thread has arrived", has_arrived).map(|()| thread)
+                };
+                (1..=CROWD).map(arrive).collect::<Outcome<heapless::Vec<_, CROWD>>>()
+            });
+            // Even after a failure, so that the condition is not destroyed under its waiters.
+            let have_all_passed = || passed.load(SeqCst) == gate.arrivals.load(SeqCst);
+            let threads =
+                probe.eventually("every wait has returned 0", have_all_passed).and(threads)?;
             threads.into_iter().try_for_each(|thread| join(probe, thread).map(drop))
         })
         .on_worker_for(PATIENCE.saturating_mul(4))
