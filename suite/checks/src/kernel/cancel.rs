@@ -5,7 +5,7 @@ use faultpad_core::{Subject, platform};
 use super::condition::{self, pthread_cond_timedwait, pthread_cond_wait};
 use super::interrupted::{close, pause, read, write};
 use super::mutex::{pthread_mutex_lock, pthread_mutex_unlock};
-use super::semaphore::{self, sem_wait};
+use super::semaphore::{self, sem_timedwait, sem_wait};
 use super::support::steps::{Call, Step, call, spawn_steps, spin_until, step};
 use super::support::waits::Waiters;
 use super::support::*;
@@ -18,7 +18,7 @@ use super::time::{in_ages, nanosleep, sleep, usleep};
 spellings! {
     fn pthread_cancel(thread: Thread) -> c_int { libScePosix, scePthreadCancel as code }
     fn pthread_testcancel() { libScePosix, scePthreadTestcancel as plain }
-    fn pthread_setcancelstate(state: c_int, old: &mut c_int) -> c_int { libScePosix, scePthreadSetcancelstate as code }
+    pub fn pthread_setcancelstate(state: c_int, old: &mut c_int) -> c_int { libScePosix, scePthreadSetcancelstate as code }
     fn pthread_setcanceltype(kind: c_int, old: &mut c_int) -> c_int { libScePosix, scePthreadSetcanceltype as code }
     fn pthread_cleanup_push(routine: usize, argument: usize) { libScePosix }
     fn pthread_cleanup_pop(execute: c_int) { libScePosix }
@@ -40,9 +40,13 @@ const CANCELS: &[&str] = &["095-cancel/testcancel-acts-on-a-request"];
 const OTHER_PUSH: &[&Subject] = &[_pthread_cleanup_push.subject()];
 const OTHER_POP: &[&Subject] = &[_pthread_cleanup_pop.subject()];
 
-pub static SECTION: Section =
-    Section::new("095-cancel", "Cancellation", "A thread ends where it may, and cleans up", CHECKS)
-        .on_workers();
+pub static SECTION: Section = Section::new(
+    "095-cancel",
+    "Cancellation",
+    "A thread ends where it may, and cleans up",
+    &joined!(CHECKS, super::thread_state::CHECKS),
+)
+.on_workers();
 
 // SAFETY: the bodies own nothing, and a thread that is cancelled has only lasting values and no Rust frame.
 const CHECKS: &[Check] = unsafe {
@@ -189,6 +193,17 @@ const CHECKS: &[Check] = unsafe {
             semaphore::WAIT.releases_each_waiter(probe, gate)
         })
         .needs(CANCELS),
+        Check::new("open-semaphore-is-still-a-point", &sem_wait, Spec, |probe| {
+            is_a_point(probe, step!(sem_wait(open_semaphore(probe)?)))
+        })
+        .needs(CANCELS)
+        .listed_on(&HOST),
+        Check::new("open-semaphore-is-still-a-timed-point", &sem_timedwait, Spec, |probe| {
+            let end = address_of(probe.lasting(in_ages(probe)?));
+            is_a_point(probe, step!(sem_timedwait(open_semaphore(probe)?, end)))
+        })
+        .needs(CANCELS)
+        .listed_on(&HOST),
         Check::new("cancelled-join-leaves-its-thread-joinable", &pthread_join, Spec, |probe| {
             let gate = probe.counter();
             probe.defer(|| gate.store(TOKEN, SeqCst));
@@ -237,6 +252,13 @@ fn request() -> Call {
         unsafe { cancel(own_id()) };
     }
     call(cancel_self as *const () as usize, &[*pthread_cancel as usize, *pthread_self as usize])
+}
+
+/// The address of a semaphore at which a wait does not block.
+fn open_semaphore(probe: &Probe) -> Outcome<usize> {
+    let gate = (semaphore::WAIT.closed)(probe)?;
+    probe.completes("sem_post", || (semaphore::WAIT.open)(gate))?;
+    Ok(address_of(gate.object))
 }
 
 fn asynchronous(probe: &Probe) -> Call {

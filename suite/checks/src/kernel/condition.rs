@@ -193,6 +193,31 @@ const CHECKS: &[Check] = unsafe {
             })?;
             waiters.all_give("after the broadcast", 0)
         }),
+        Check::new(
+            "takes-another-mutex-right-after-a-broadcast",
+            &pthread_cond_wait,
+            Spec,
+            |probe| {
+                // The broadcast ends the tie to a mutex, though its waiters cannot have returned yet.
+                let mut gate = (WAIT.closed)(probe)?;
+                let mut waiters = queued(probe, gate, &[None; 3])?;
+                for _ in 0..2 {
+                    let next = closed(probe, gate.object)?;
+                    must!(probe, pthread_mutex_lock(gate.mutex));
+                    gate.word.store(EVERYONE, SeqCst);
+                    let status = pthread_cond_broadcast(gate.object);
+                    let next_waiters = queued(probe, next, &[None; 3]);
+                    must!(probe, pthread_mutex_unlock(gate.mutex));
+                    probe.status("the broadcast", status, 0)?;
+                    waiters.all_give("with the earlier mutex", 0)?;
+                    (gate, waiters) = (next, next_waiters?);
+                }
+                probe.status("the last broadcast", (WAIT.open)(gate), 0)?;
+                waiters.all_give("with the last mutex", 0)
+            },
+        )
+        .needs(&["012-condvar/broadcast-wakes-every-waiter"])
+        .listed_on(&HOST),
         Check::new("is-made-again-for-another-mutex", &pthread_cond_init, Spec, |probe| {
             let gate = (WAIT.closed)(probe)?;
             wakes(probe, gate, &[None], &pthread_cond_signal)?;
@@ -207,7 +232,7 @@ fn attributes(probe: &Probe) -> Outcome<&'static Opaque> {
     CONDITION.object(probe)
 }
 
-fn condition(probe: &Probe, attributes: Option<&Opaque>) -> Outcome<&'static Opaque> {
+pub fn condition(probe: &Probe, attributes: Option<&Opaque>) -> Outcome<&'static Opaque> {
     // SAFETY: both objects are lasting.
     let init = |condition: &Opaque| unsafe { pthread_cond_init(condition, attributes) };
     created(probe, pthread_cond_init.name(), init, &pthread_cond_destroy)

@@ -31,6 +31,7 @@ pub mod signal;
 pub mod support;
 pub mod sync;
 pub mod thread;
+mod thread_state;
 pub mod time;
 pub mod timeouts;
 mod tree;

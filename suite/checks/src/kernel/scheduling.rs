@@ -16,8 +16,8 @@ type Processors = [u64; 16];
 
 // A `struct sched_param` begins with its priority, and may be longer.
 spellings! {
-    fn pthread_setschedparam(thread: Thread, policy: c_int, priority: &[c_int; 16]) -> c_int { libScePosix, scePthreadSetschedparam as code }
-    fn pthread_getschedparam(thread: Thread, policy: &mut c_int, priority: &mut [c_int; 16]) -> c_int { libScePosix, scePthreadGetschedparam as code }
+    pub fn pthread_setschedparam(thread: Thread, policy: c_int, priority: &[c_int; 16]) -> c_int { libScePosix, scePthreadSetschedparam as code }
+    pub fn pthread_getschedparam(thread: Thread, policy: &mut c_int, priority: &mut [c_int; 16]) -> c_int { libScePosix, scePthreadGetschedparam as code }
     fn pthread_attr_setschedparam(object: &Opaque, priority: &[c_int; 16]) -> c_int { libScePosix, scePthreadAttrSetschedparam as code }
     fn pthread_attr_getschedparam(object: &Opaque, priority: &mut [c_int; 16]) -> c_int { libScePosix, scePthreadAttrGetschedparam as code }
     pub fn pthread_setprio(thread: Thread, priority: c_int) -> c_int { libScePosix, scePthreadSetprio as code }

@@ -23,6 +23,7 @@ spellings! {
 functions! {
     import "libkernel" {
         fn sem_open(name: *const c_char, flags: c_int, ...) -> isize;
+        fn access(path: *const c_char, mode: c_int) -> c_int;
         fn sem_close(semaphore: &Opaque) -> c_int;
     }
 }
@@ -231,6 +232,12 @@ fn permitted(probe: &Probe, error: c_int) -> Outcome {
     if is_forbidden { probe.skip("this process may not name a semaphore") } else { Ok(()) }
 }
 
+/// Linux's libraries keep named semaphores in this folder, which a container may lack.
+fn has_shm_folder() -> bool {
+    // SAFETY: the path is a C string.
+    (LINUX.is_current)() && unsafe { access(c"/dev/shm".as_ptr(), 0) } == 0
+}
+
 /// The address, or else `errno`. `SEM_FAILED` is 0 or -1.
 fn try_to_open(probe: &Probe, name: &CStr, flags: c_int, value: c_uint) -> Result<usize, c_int> {
     probe.set_errno(0);
@@ -257,10 +264,9 @@ fn opened(probe: &Probe, name: &CStr, flags: c_int, value: c_uint) -> Outcome<&'
         // SAFETY: the reference is only handed back to the platform, while the semaphore is open.
         Ok(address) => Ok(unsafe { &*core::ptr::with_exposed_provenance(address) }),
         Err(error) => {
-            // The folder that holds them is missing.
-            let error =
-                if error == ABI.ENOENT && flags & ABI.O_CREAT != 0 { ABI.EACCES } else { error };
-            permitted(probe, error)?;
+            let lacks_a_place =
+                error == ABI.ENOENT && flags & ABI.O_CREAT != 0 && !has_shm_folder();
+            permitted(probe, if lacks_a_place { ABI.EACCES } else { error })?;
             probe.fail(format_args!(
                 "sem_open: wanted a semaphore, saw a failure with errno {error}"
             ))

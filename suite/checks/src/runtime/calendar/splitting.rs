@@ -19,8 +19,11 @@ functions! {
 
 fn splits(probe: &Probe, years: impl Iterator<Item = i64>) -> Outcome {
     times_in(years).try_for_each(|time| {
-        // SAFETY: it reads a time, and gives null or its own `struct tm`.
-        let seen = unsafe { gmtime(&time).as_ref() }.copied().map(Shown);
+        // SAFETY: it reads a time, and gives null or its own `struct tm`, which a caller may change.
+        let fields = unsafe { gmtime(&time).cast_mut().as_mut() };
+        // The next call fills the same struct, so a field that it does not set shows there.
+        let stale = TmFields { weekday: 99, day_of_year: -5, is_dst: 1, ..split(-1) };
+        let seen = fields.map(|fields| Shown(core::mem::replace(fields, stale)));
         probe.equal(format_args!("time {time}"), seen, Some(Shown(split(time))))
     })
 }

@@ -27,6 +27,7 @@ functions! {
     }
     import "libkernel" {
         fn wait(status: &mut c_int) -> c_int;
+        fn wait3(status: &mut c_int, options: c_int, usage: &mut [i64; 64]) -> c_int;
         fn setrlimit(resource: c_int, limits: &[u64; 2]) -> c_int;
         fn sigfillset(set: &Opaque) -> c_int;
         fn sigprocmask(how: c_int, set: &Opaque, old: usize) -> c_int;
@@ -158,6 +159,16 @@ pub const CHECKS: &[Check] = unsafe {
             }
             equal("it gives the child, and its status", (wait(&mut status) == child, status), (true, 4 << 8));
             equal("wait with no child left", wait(&mut status), -1);
+        })),
+        program!(wait3, "gives-the-childs-usage", Derived, Program::new(|| {
+            let (child, mut status, mut usage) = (fork(), 0, [-1; 64]);
+            if child == 0 {
+                _exit(4);
+            }
+            let found = wait3(&mut status, 0, &mut usage);
+            equal("it gives the child, and its status", (found == child, status), (true, 4 << 8));
+            // A `struct rusage` starts with two `struct timeval`.
+            equal("the times are set", usage[..4].iter().all(|&part| part >= 0), true);
         })),
         program!(alarm, "gives-the-time-that-was-left", Spec, Program::new(|| {
             equal("the first call", alarm(50_000), 0);

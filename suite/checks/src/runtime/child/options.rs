@@ -4,12 +4,15 @@ use core::ffi::{CStr, c_int};
 use core::fmt::Write;
 use core::ptr::{null, null_mut};
 
-use faultpad_core::{Check, functions};
+use faultpad_core::{ABI, Check, functions};
 
 use super::{Program, equal, program};
+use crate::kernel::descriptor::dup;
+use crate::kernel::scratch::{Path, lseek, open};
 use crate::runtime::buffers::string;
 use crate::runtime::environment::variables::{setenv, unsetenv, variable};
 use crate::runtime::functions::Text;
+use crate::runtime::streams::stream::dup2;
 
 /// `struct option`.
 #[repr(C)]
@@ -181,6 +184,23 @@ pub const CHECKS: &[Check] = unsafe {
             setenv(c"POSIXLY_CORRECT".as_ptr(), c"1".as_ptr(), 1);
             parses(SHORT, 1, &|count, arguments, short, _| getopt(count, arguments, short));
         })),
+        program!(getopt, "complains-unless-told-not-to", Spec, Program::new(|| {
+            // The wording is the library's own, so only the growth of a file is watched.
+            let errors = open(Path::of(c"new"), ABI.O_WRONLY | ABI.O_CREAT, 0o600);
+            let saved = dup(2);
+            dup2(errors, 2);
+            let complaints = [(c"b:", 1), (c":b:", 1), (c"b:", 0)].map(|(short, prints)| {
+                [c"-x", c"-b"].map(|word| {
+                    let (mut arguments, before) = ([c"program".as_ptr(), word.as_ptr(), null()], lseek(errors, 0, ABI.SEEK_CUR));
+                    (*variable(optind.subject()), *variable(opterr.subject())) = (1, prints);
+                    getopt(2, arguments.as_mut_ptr(), short.as_ptr());
+                    lseek(errors, 0, ABI.SEEK_CUR) > before
+                })
+            });
+            dup2(saved, 2);
+            let what = "it reports an unknown option and a missing argument: by default, after ':', with opterr at 0";
+            equal(what, complaints, [[true; 2], [false; 2], [false; 2]]);
+        }).in_a_folder()),
         program!(getopt_long, "parses-long-options", Implementations, Program::new(|| parses_long(LONG, *getopt_long))),
         program!(getopt_long_only, "takes-one-dash", Implementations, Program::new(|| parses_long(LONG_ONLY, *getopt_long_only))),
     ]

@@ -8,7 +8,7 @@ use faultpad_core::{ABI, Bytes, Check, Outcome, Probe, Subject, functions, must}
 
 use crate::platforms::HOST;
 use crate::runtime::buffers::string;
-use crate::runtime::functions::Text;
+use crate::runtime::functions::{Text, free, malloc};
 use crate::runtime::text::{pick, put, seeded};
 
 functions! {
@@ -171,6 +171,27 @@ pub const CHECKS: &[Check] = unsafe {
             probe.equal("the string after setenv", string(entry), Some(Bytes(b"FPAD_A=Old")))
         })
         .needs(&[SETS]),
+        Check::new("putenv-string-is-never-freed", &putenv, Spec, |probe| {
+            const ENTRY: &[u8] = b"FPAD_A=3\0";
+            forget_names(probe);
+            let set = |value: &CStr| setenv(c"FPAD_A".as_ptr(), value.as_ptr(), 1);
+            // The caller's block may get the address of a string that the library has just freed.
+            probe.equal("two calls of setenv", [set(c"1"), set(c"2")], [0; 2])?;
+            let entry = malloc(ENTRY.len());
+            if entry.is_null() {
+                return probe.skip("malloc gives no block");
+            }
+            entry.copy_from(ENTRY.as_ptr(), ENTRY.len());
+            must!(probe, putenv(entry));
+            probe.equal("two more calls of setenv", [set(c"4"), set(c"5")], [0; 2])?;
+            must!(probe, unsetenv(c"FPAD_A".as_ptr()));
+            let seen = core::slice::from_raw_parts(entry, ENTRY.len());
+            probe.holds("the caller's string", seen, ENTRY)?;
+            free(entry);
+            Ok(())
+        })
+        .needs(&[SETS])
+        .listed_on(&HOST),
         Check::new("setenv-refuses-a-bad-name", &setenv, Spec, |probe| {
             [c"", c"FPAD_A=", c"=FPAD_A"].into_iter().try_for_each(|name| {
                 probe.refuses("setenv", ABI.EINVAL, || setenv(name.as_ptr(), c"1".as_ptr(), 1))

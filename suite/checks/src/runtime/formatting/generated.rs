@@ -35,6 +35,7 @@ pub const CHECKS: &[Check] = unsafe {
         generated!("prints-pointers", Narrow snprintf, Implementations, corners::prints_pointers(Snprintf)),
         generated!("prints-pointers", Wide swprintf, Implementations, corners::prints_pointers(Swprintf)),
         generated!("prints-the-extreme-floats", Narrow snprintf, Spec, corners::prints_extremes()),
+        generated!("rounds-at-every-place", Narrow snprintf, Spec, corners::prints_at_every_place()),
         generated!("prints-any-byte", Narrow snprintf, Spec, corners::prints_any_byte()),
         generated!("refuses-a-length-beyond-int", Narrow vsnprintf, Spec, corners::refuses_overflow(Snprintf))
             .expected_on(&HOST),

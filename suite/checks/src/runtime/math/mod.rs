@@ -4,6 +4,7 @@
 //! use none, and the tables turn them on first.
 
 mod arithmetic;
+mod bsd;
 mod call;
 mod environment;
 mod functions;
@@ -25,7 +26,9 @@ pub static SECTION: Section = Section::new(
         arithmetic::CHECKS,
         special::CHECKS,
         tables::CHECKS,
-        environment::CHECKS
+        environment::CHECKS,
+        bsd::DOUBLE_CHECKS,
+        bsd::FLOAT_CHECKS
     ),
 );
 

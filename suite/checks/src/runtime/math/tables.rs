@@ -276,6 +276,10 @@ fn matches_table(probe: &Probe, table: &Table) -> Outcome {
             _ = probe
                 .partial::<()>(format_args!("{}: wanted {name}, saw no flag", table.quote(&case)));
         }
+        if raised & forbidden_exceptions(&case) != 0 {
+            let call = table.quote(&case);
+            _ = probe.partial::<()>(format_args!("{call}: wanted no flag of an error, saw one"));
+        }
     }
     Ok(())
 }
@@ -318,4 +322,14 @@ fn due_exception(table: &Table, case: &Case) -> Option<(u32, &'static str)> {
         }
         _ => None,
     }
+}
+
+/// Annex F forbids these flags where every argument and result is finite.
+fn forbidden_exceptions(case: &Case) -> u32 {
+    let mut values = case.arguments.iter().chain(case.results.iter().flatten());
+    if values.any(|value| matches!(value, Value::Number(number) if !number.is_finite())) {
+        return 0;
+    }
+    // In the other modes, an overflow may give the largest finite number.
+    INVALID | DIVISION_BY_ZERO | if case.rounding == Rounding::ToNearest { OVERFLOW } else { 0 }
 }

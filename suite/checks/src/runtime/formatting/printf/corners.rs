@@ -115,3 +115,26 @@ pub fn refuses_overflow(probe: &Probe, callee: &Callee, like: Like) -> Outcome {
     }
     Ok(())
 }
+
+/// Libraries keep digits in groups, often of nine. So a carry through all of the digits, and the
+/// zeros that `%g` removes, are tried with the number's ends at every place in a group.
+pub fn prints_at_every_place(probe: &Probe, callee: &Callee) -> Outcome {
+    let cases = (1..=15).flat_map(|digits| {
+        let power = 10_u64.pow(digits as u32) as f64;
+        let carries = [
+            (b'g', digits.min(6), power - 0.25),
+            (b'e', 0, power - 1.0),
+            (b'f', 0, power - 0.25),
+            (b'f', digits - 1, 1.0 - 1.0 / power),
+            (b'g', digits - 1, (power - 1.0) / power / power),
+        ];
+        let zeros = [(b'g', 17 + digits, power + 0.5), (b'g', 50, power + 0.5), (b'g', 50, power)];
+        carries.into_iter().chain(zeros)
+    });
+    let float = |value: f64| Float::from_bits(Format::DOUBLE, value.to_bits().into());
+    prints_floats(
+        probe,
+        callee,
+        cases.map(|(letter, precision, it)| (letter, precision, float(it))),
+    )
+}
