@@ -1,6 +1,6 @@
 //! Starting, joining and telling threads apart.
 
-use faultpad_core::wait_until;
+use faultpad_core::{platform, wait_until};
 
 use super::attributes::is_detached;
 use super::support::*;
@@ -200,5 +200,9 @@ pub fn join(probe: &Probe, thread: Thread) -> Outcome<usize> {
     let mut value = 0;
     // SAFETY: it writes only `value`.
     unsafe { must!(probe, pthread_join(thread, Some(&mut value))) };
+    // shadPS4 wakes the joiner before the thread has ended, and dies if a new one takes its record.
+    if ABI.is_console {
+        platform::pause(MOMENT);
+    }
     Ok(value)
 }
