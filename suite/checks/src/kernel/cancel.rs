@@ -394,11 +394,8 @@ fn pops_then_exits(probe: &Probe, as_freebsds_macro: bool) -> Outcome {
         step!(pthread_exit(TOKEN)),
     ];
     // SAFETY: the handlers and their records are lasting.
-    probe.equal(
-        "the thread's value",
-        join(probe, unsafe { spawn_steps(probe, &calls) }?.0)?,
-        TOKEN,
-    )?;
+    let (thread, _) = unsafe { spawn_steps(probe, &calls) }?;
+    probe.equal("the thread's value", join(probe, thread)?, TOKEN)?;
     log.reads(241)
 }
 

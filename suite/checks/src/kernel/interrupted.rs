@@ -205,9 +205,8 @@ impl<'check> Target<'check> {
 pub fn wake_up(probe: &Probe, thread: Thread, has_returned: &AtomicUsize) -> Outcome {
     handle(probe, ABI.SIGUSR1, action(probe, see_number, 0))?;
     // SAFETY: the thread has not been joined, and the signal has a handler until it has.
-    wait_until(2 * PATIENCE, || {
-        has_returned.load(SeqCst) != 0 || unsafe { pthread_kill(thread, ABI.SIGUSR1) } != 0
-    });
+    let interrupt = || unsafe { pthread_kill(thread, ABI.SIGUSR1) };
+    wait_until(2 * PATIENCE, || has_returned.load(SeqCst) != 0 || interrupt() != 0);
     join(probe, thread).map(drop)
 }
 

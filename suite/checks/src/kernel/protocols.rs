@@ -236,8 +236,8 @@ fn with_ceiling() -> [Value; 2] {
 /// Skips the check where Linux keeps no list of robust mutexes, as under qemu-user: glibc does not notice.
 fn robust(probe: &Probe) -> Outcome<Value> {
     let (mut head, mut size) = (0_usize, 0_usize);
-    // SAFETY: the system call writes only those two words.
     if (LINUX.is_current)()
+        // SAFETY: the system call writes only those two words.
         && unsafe { syscall(SYS_GET_ROBUST_LIST, 0, &raw mut head, &raw mut size) } != 0
     {
         return probe.skip("the kernel lacks robust mutexes");

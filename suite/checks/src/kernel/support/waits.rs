@@ -56,8 +56,8 @@ impl Wait {
             let mut waiters = Waiters::new(probe);
             self.until_opened(probe, gate, || {
                 // SAFETY: passing a gate owns nothing, and its objects are lasting.
-                (0..3)
-                    .try_for_each(|_| unsafe { waiters.start(move || (self.pass)(gate, None)) })?;
+                let start = |_| unsafe { waiters.start(move || (self.pass)(gate, None)) };
+                (0..3).try_for_each(start)?;
                 waiters.stay_at("before the release", 0)
             })?;
             waiters.all_give("after the release", 0)?;

@@ -175,19 +175,20 @@ pub const CHECKS: &[Check] = unsafe {
             const ENTRY: &[u8] = b"FPAD_A=3\0";
             forget_names(probe);
             let set = |value: &CStr| setenv(c"FPAD_A".as_ptr(), value.as_ptr(), 1);
-            // The caller's block may get the address of a string that the library has just freed.
+            // One of the blocks may get the address of a string that the library has just freed.
             probe.equal("two calls of setenv", [set(c"1"), set(c"2")], [0; 2])?;
-            let entry = malloc(ENTRY.len());
-            if entry.is_null() {
+            let entries = [(); 64].map(|()| malloc(ENTRY.len()));
+            if entries.iter().any(|entry| entry.is_null()) {
                 return probe.skip("malloc gives no block");
             }
-            entry.copy_from(ENTRY.as_ptr(), ENTRY.len());
-            must!(probe, putenv(entry));
-            probe.equal("two more calls of setenv", [set(c"4"), set(c"5")], [0; 2])?;
-            must!(probe, unsetenv(c"FPAD_A".as_ptr()));
-            let seen = core::slice::from_raw_parts(entry, ENTRY.len());
-            probe.holds("the caller's string", seen, ENTRY)?;
-            free(entry);
+            for entry in entries {
+                entry.copy_from(ENTRY.as_ptr(), ENTRY.len());
+                must!(probe, putenv(entry));
+                probe.equal("two more calls of setenv", [set(c"4"), set(c"5")], [0; 2])?;
+                let seen = core::slice::from_raw_parts(entry, ENTRY.len());
+                probe.holds("the caller's string", seen, ENTRY)?;
+            }
+            entries.into_iter().for_each(|entry| free(entry));
             Ok(())
         })
         .needs(&[SETS])

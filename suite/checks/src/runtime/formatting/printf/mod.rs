@@ -82,6 +82,7 @@ impl<'a> Printer<'a> {
             Like::Asprintf => &[out(&mut block), format],
             _ => &[to, size, format],
         };
+        fill_the_free_stack();
         // SAFETY: the format is terminated, and a text that outgrows its buffer meets a fence.
         let result = unsafe { self.callee.call_variadic(self.passing, fixed, arguments) };
         if block != 0 && (0..size as c_int).contains(&result) {
@@ -192,6 +193,12 @@ impl<'a> Printer<'a> {
         }
         Ok(())
     }
+}
+
+/// A library that reads a local variable before it sets it then does not find a harmless zero.
+#[inline(never)]
+fn fill_the_free_stack() {
+    core::hint::black_box(&mut [0x11_u8; 12 << 10]);
 }
 
 /// Wrong digits are a `partial` beyond those that any standard asks for, and the check goes on.
