@@ -86,6 +86,7 @@ const CHECKS: &[Check] = unsafe {
             })
         }),
         Check::new("creating-opens-a-file-of-the-package", &sceKernelOpen, Derived, |probe| {
+            spares_a_file(probe, Scratch::new(probe)?.file("file", b"x")?, PS4.O_CREAT)?;
             reads(probe, open(probe, Path::of(EBOOT), PS4.O_CREAT)?, &mut [0; 16], 16)
         }),
         Check::new("package-has-no-such-file", &sceKernelOpen, Derived, |probe| {
@@ -295,4 +296,20 @@ fn keeps_its_number(probe: &Probe, names: &[&str]) -> Outcome {
     scratch.is_missing(old)?;
     probe.equal("it has a file number", before != 0, true)?;
     probe.equal("it has the same file number as before", number(new)? == before, true)
+}
+
+/// Skips the check if these flags empty a scratch file, since they would do the same to the eboot.
+/// Kyty empties any file that is opened with `O_CREAT`.
+pub fn spares_a_file(probe: &Probe, file: Path, flags: c_int) -> Outcome {
+    // SAFETY: the path is a C string, and only a descriptor that `sceKernelOpen` gave is closed.
+    unsafe {
+        if let descriptor @ 3.. = sceKernelOpen(file, flags, 0o777) {
+            sceKernelClose(descriptor);
+        }
+    }
+    if status(probe, file)?.get(PS4.st_size) == 0 {
+        return probe
+            .skip(format_args!("flags {flags:#x} empty a file, and would empty the eboot"));
+    }
+    Ok(())
 }

@@ -112,6 +112,9 @@ fn run(probe: &Probe, Refusal(target, error, call): &Refusal) -> Outcome {
     unsafe {
         match *call {
             Open(all) => all.iter().try_for_each(|&flags| {
+                if matches!(*target, Given(given) if given == EBOOT) {
+                    super::paths::spares_a_file(probe, file, flags)?;
+                }
                 refuses(probe, "sceKernelOpen", *error, || {
                     let result = sceKernelOpen(path, flags, 0o777);
                     if result > 2 {
