@@ -186,14 +186,17 @@ impl<F> Deref for Function<F> {
     type Target = F;
 
     fn deref(&self) -> &F {
-        if !self.is_callable() {
-            let name = self.name();
+        // Read once: under a worker that has outlived its check, the spelling can change.
+        let alias = self.selected_alias();
+        let callee = alias.map_or(&self.subject, |alias| alias.subject);
+        if callee.address().is_none() {
+            let name = callee.name();
             abandon(Status::Skip, format_args!("{name} is not callable"));
             panic!("{name} is not callable");
         }
-        let word = match self.selected_alias() {
+        let word = match alias {
             Some(alias) if !alias.adapter.is_null() => (&raw const alias.adapter).cast::<F>(),
-            _ => self.callee().address.as_ptr().cast_const().cast(),
+            _ => callee.address.as_ptr().cast_const().cast(),
         };
         // SAFETY: the word now holds a function's address for good, and `F` is its signature.
         unsafe { &*word }

@@ -122,6 +122,11 @@ fn all() -> Vec<(&'static str, Vec<Export>)> {
             } => plain bsearch
         }
         "gmtime-month-from-one" { count_months_from_one => plain gmtime }
+        "wcsncpy-ignores-limit" { |to, from| honest!(wcscpy(to, from)) => plain wcsncpy }
+        "mblen-ignores-limit" { |text| honest!(mblen(text, 4)) => plain mblen }
+        "memmove_s-ignores-room" { |to, _room: usize, from, size| honest!(memmove_s(to, size, from, size)) => plain memmove_s }
+        "htonl-swaps-two-bytes" { |number| honest!(htons(number)) => plain htonl }
+        "mrand48-is-unsigned" { || u64::from(honest!(mrand48()) as u32) => plain mrand48 }
     };
     plants.extend(storage::all());
     // These two take arguments that `exports!` cannot pass on.

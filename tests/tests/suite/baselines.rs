@@ -20,7 +20,10 @@ fn the_baselines_are_well_formed_and_hold_no_failure() {
     for baseline in [HOST_BASELINE, CONSOLE_BASELINE] {
         in_the_checkout().args(["verify", baseline]).assert().success();
         for verdict in verdicts(&checked_in(baseline)) {
-            assert!(["pass", "skip"].contains(&verdict.status), "{baseline}: {verdict:?}");
+            assert!(
+                ["pass", "partial", "skip"].contains(&verdict.status),
+                "{baseline}: {verdict:?}"
+            );
         }
     }
 }

@@ -62,12 +62,12 @@ fn the_manual_counts_each_section_as_the_baselines_do() {
     let reports = ["data/host.report", "data/console.report"].map(checked_in);
     let [host, console] = reports.each_ref().map(|report| verdicts(report));
     let manual = checked_in("docs/checks.md");
-    for section in host.iter().map(|it| section_of(it.id)).collect::<BTreeSet<_>>() {
-        let inside = |it: &&Verdict| section_of(it.id) == section;
-        let passes =
-            |all: &[Verdict]| all.iter().filter(inside).filter(|it| it.status == "pass").count();
-        let checks = host.iter().filter(inside).count();
-        let counts = format!("| {checks} | {} | {} |", passes(&host), passes(&console));
+    for section in host.iter().chain(&console).map(|it| section_of(it.id)).collect::<BTreeSet<_>>() {
+        let [on_host, in_eboot] = [&host, &console].map(|all| {
+            let inside = || all.iter().filter(|it| section_of(it.id) == section);
+            format!("{} | {}", inside().count(), inside().filter(|it| it.status == "pass").count())
+        });
+        let counts = format!("| {on_host} | {in_eboot} |");
         let start = format!("| `{section}` |");
         let is_listed = manual.lines().any(|row| row.starts_with(&start) && row.ends_with(&counts));
         assert!(is_listed, "docs/checks.md needs a row {start} … {counts}");

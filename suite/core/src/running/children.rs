@@ -76,6 +76,9 @@ impl Probe {
             return self.fail(format_args!("cannot map shared memory: errno {}", errno()));
         };
         self.children.round.store(mailbox.round.fetch_add(1, SeqCst) + 1, SeqCst);
+        // What a child of an earlier check has left there is no verdict on this one.
+        let left = mailbox.count.swap(0, SeqCst);
+        mailbox.slots.iter().take(left).for_each(|slot| slot.is_full.store(false, SeqCst));
         Ok(())
     }
 

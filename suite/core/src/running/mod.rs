@@ -100,18 +100,18 @@ impl Executor {
         // SAFETY: this thread took the stack and is not on it, and the check's declaration vouched
         // for its body and its clean-ups.
         let guarded = |part: &mut dyn FnMut()| unsafe { self.stack.run(probe, false, part) };
-        let mut end = guarded(&mut || _ = case.run(probe));
+        let end = guarded(&mut || _ = case.run(probe));
         probe.mark_body_ended();
         if !probe.has_crashed() {
             probe.await_released_workers(false);
         }
-        let was_cut_short = end != BodyEnd::Returned || probe.was_cut_short();
+        let mut was_cut_short = end != BodyEnd::Returned || probe.was_cut_short();
         // After a fault this thread may hold a lock that a clean-up needs, so a worker runs them.
         while probe.has_cleanups() && !probe.has_crashed() {
-            end = guarded(&mut || probe.run_cleanups());
+            was_cut_short |= guarded(&mut || probe.run_cleanups()) != BodyEnd::Returned;
         }
         // Code that was cut short had no chance to put the mask back.
-        if (was_cut_short || end != BodyEnd::Returned || probe.has_crashed())
+        if (was_cut_short || probe.has_crashed())
             && let Some(mask) = &self.mask
         {
             services().restore_mask(mask);

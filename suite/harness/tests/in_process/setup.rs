@@ -32,7 +32,8 @@ fn a_setup_surrounds_each_body() {
 
 #[test]
 fn a_setup_that_does_not_pass_is_the_result() {
-    let setups: [(fn(&Probe) -> Outcome, _); 3] = [
+    type Setup = fn(&Probe) -> Outcome;
+    let setups: [(Setup, _); 3] = [
         (|probe| probe.skip("absent"), "skip skip"),
         (|probe| probe.fail("broken"), "fail fail"),
         (|_| fault(), "crash crash"),
