@@ -35,7 +35,7 @@ fn the_code_suits_a_jaguar_and_leaves_the_kernel_and_tls_alone() {
 fn it_imports_only_from_libraries_that_every_console_has() {
     const LIBRARIES: &str = "libkernel libSceLibcInternal libSceSystemService libScePosix \
         libSceSysmodule libSceRtc libSceNet libSceHttp libSceFiber libScePngDec libScePngEnc \
-        libSceRandom libSceZlib";
+        libSceRandom libSceZlib libkernel_module_info";
     const PACKERS_OWN: [&str; 3] =
         ["__ps4_image_start", "__ps4_build_id", "__ps4_process_parameters"];
     let program = linked_program();

@@ -84,9 +84,12 @@ fn the_import_is_called_where_dlsym_offers_the_same() {
         assert_guard(&run, "on", &[&format!("{name}=import")]);
         assert!(run.called(name, "import") && !run.called(name, "dlsym"), "{name}");
     }
-    assert!(!run.called("_sigaction", "import") && !run.called("_sigprocmask", "import"));
     assert_eq!(run.ids("crash"), [SELF_TEST]);
     assert_ran_on_after(&run, "000-boot");
+    // Later sections call these two spellings in order to check them.
+    let boot = App::suite().run("console", &["--self-test", "000-boot/"]);
+    assert!(boot.called("sigaction", "import"));
+    assert!(!boot.called("_sigaction", "import") && !boot.called("_sigprocmask", "import"));
 }
 
 #[test]

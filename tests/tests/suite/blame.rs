@@ -13,9 +13,9 @@ fn a_hollow_helper_fails_only_its_own_checks() {
         let run = App::suite().run_with(&["--profile", "console", "--hollow", helper], &[]);
         let failed = run.ids("fail");
         assert!(!failed.is_empty(), "{helper}");
-        for (id, function) in tried(&run.text).filter(|(id, _)| failed.contains(id)) {
-            assert_eq!(function, helper, "{id}");
-        }
+        let blamed =
+            tried(&run.text).filter(|(id, function)| failed.contains(id) && *function != helper);
+        assert_eq!(Vec::from_iter(blamed), [], "with a hollow {helper}");
     }
 }
 
@@ -28,5 +28,8 @@ fn a_process_that_may_not_copy_descriptors_skips_those_checks() {
     let skipped = verdicts(&report).into_iter().filter(|it| it.status == "skip");
     let needs = "needs 042-descriptor/dup-shares-the-offset, which did not pass";
     let [dup, dup2] = ["this process may not call dup", "this process may not call dup2"];
-    assert_eq!(Vec::from_iter(skipped.map(|it| it.detail)), [dup, dup, dup2, needs, needs]);
+    assert_eq!(
+        Vec::from_iter(skipped.map(|it| it.detail)),
+        [dup, dup, dup2, needs, needs, dup2, needs]
+    );
 }

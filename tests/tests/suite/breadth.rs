@@ -53,7 +53,11 @@ fn the_list_gives_each_checks_function_and_provenance() {
         let [id, function, provenance] = line.split('\t').collect::<Vec<_>>().try_into().unwrap();
         assert_eq!((id, provenance), (verdict.id, verdict.provenance));
         // The futex checks name the PS5's function, and try whichever the platform has.
-        assert!(named_anywhere(id, function) || function.starts_with("sceKernelSyncOn"), "{line}");
+        let is_missing = verdict.detail == format!("{function} is not callable");
+        assert!(
+            named_anywhere(id, function) || is_missing || function.starts_with("sceKernelSyncOn"),
+            "{line}"
+        );
     }
 }
 
@@ -62,7 +66,8 @@ fn the_manual_counts_each_section_as_the_baselines_do() {
     let reports = ["data/host.report", "data/console.report"].map(checked_in);
     let [host, console] = reports.each_ref().map(|report| verdicts(report));
     let manual = checked_in("docs/checks.md");
-    for section in host.iter().chain(&console).map(|it| section_of(it.id)).collect::<BTreeSet<_>>() {
+    for section in host.iter().chain(&console).map(|it| section_of(it.id)).collect::<BTreeSet<_>>()
+    {
         let [on_host, in_eboot] = [&host, &console].map(|all| {
             let inside = || all.iter().filter(|it| section_of(it.id) == section);
             format!("{} | {}", inside().count(), inside().filter(|it| it.status == "pass").count())

@@ -86,14 +86,18 @@ fn a_function_that_alone_is_hollow_passes_none_of_its_checks() {
     // Side by side, since some of these runs wait for a deadline.
     std::thread::scope(|scope| {
         for share in checks.chunks(checks.len().div_ceil(24)) {
-            scope.spawn(move || share.iter().for_each(|(function, ids)| hollowed(function, ids)));
+            scope.spawn(move || {
+                let passed =
+                    share.iter().flat_map(|(function, ids)| passed_when_hollow(function, ids));
+                assert_eq!(Vec::from_iter(passed), [""; 0]);
+            });
         }
     });
 }
 
-fn hollowed(function: &str, ids: &[&str]) {
+fn passed_when_hollow<'a>(function: &str, ids: &[&'a str]) -> Vec<&'a str> {
     let run = App::suite().run_with(&["--profile", "console", "--hollow", function], ids);
     run.assert_complete();
     let passed = BTreeSet::from_iter(run.ids("pass"));
-    assert_eq!(ids.iter().find(|id| passed.contains(*id)), None, "with a hollow {function}");
+    ids.iter().copied().filter(|id| passed.contains(id)).collect()
 }

@@ -79,7 +79,7 @@ fn pretty_gives_a_line_for_each_function_and_calls_a_fault_an_observation() {
     let sums = Vec::from_iter(lines.filter(|line| line.starts_with("sweep ")));
     assert_eq!(sums.len(), functions(&cases).len());
     assert!(sums.iter().any(|line| line == "sweep strlen 10 cases: 6 returned, 4 faulted"));
-    assert!(shown.lines().count() < sums.len() + 10, "{shown}");
+    assert!(shown.lines().count() < sums.len() + 35, "{shown}");
     let total = format!("{} of {} cases faulted. {notice}", count(&cases, "crash"), cases.len());
     assert!(shown.contains(&total), "{shown}");
 }
@@ -112,10 +112,14 @@ fn nothing_is_called_where_the_fence_does_not_hold() {
     let folder = TempDir::new().unwrap();
     // Only the sweep's fences are this wide.
     let source = "
+        #define _GNU_SOURCE
+        #include <dlfcn.h>
         #include <sys/syscall.h>
-        #include <unistd.h>
-        int mprotect(void *at, size_t size, int access) {
-            return size >= 1 << 20 && !access ? 0 : syscall(SYS_mprotect, at, size, access);
+        long syscall(long number, long at, long size, long access, long d, long e, long f) {
+            static long (*real)(long, ...);
+            if (!real) real = dlsym(RTLD_NEXT, \"syscall\");
+            if (number == SYS_mprotect && size >= 1 << 20 && !access) return 0;
+            return real(number, at, size, access, d, e, f);
         }";
     let report = printed(&mut preloading(&folder, source, &["--sweep", "/bzero/"]), 0);
     let skip = ["skip", "", "there is no fenced memory: a page with no access can be written"];

@@ -269,7 +269,9 @@ const CHECKS: &[Check] = unsafe {
                 let (asked, gate, local) = (attributes(probe)?, probe.counter(), probe.counter());
                 probe.defer(|| gate.store(1, SeqCst));
                 must!(probe, pthread_attr_setstacksize(asked, STACK_SIZE));
-                must!(probe, pthread_attr_setguardsize(asked, 4 * PAGE));
+                // The page below a default guard may be unmapped by chance, so the size is read back.
+                let (set, get) = (&pthread_attr_setguardsize, &pthread_attr_getguardsize);
+                keeps(probe, asked, set, get, [4 * PAGE])?;
                 let thread = spawn(probe, Some(asked), || {
                     (local.store(aligned_local(), SeqCst), wait_at(gate)).1
                 })?;

@@ -147,6 +147,8 @@ const CHECKS: &[Check] = unsafe {
         Check::new("spin-lock-starts-free", &pthread_spin_init, Spec, |probe| {
             let lock = spin_lock(probe)?;
             must!(probe, pthread_spin_destroy(lock));
+            // Zeros may already be a free lock.
+            lock.set(faultpad_core::abi::Field { offset: 0, size: 8 }, usize::MAX);
             must!(probe, pthread_spin_init(lock, ABI.PTHREAD_PROCESS_PRIVATE));
             must!(probe, pthread_spin_trylock(lock));
             held_until(probe, lock, (&pthread_spin_trylock, ABI.EBUSY), &pthread_spin_unlock)

@@ -82,7 +82,9 @@ pub fn run(
     if let Ok(folder) = CStr::from_bytes_with_nul(control.scratch.get()) {
         scratch::place_in(folder, launch.assignment.name);
     }
-    output.map(|output| output.capture(before_exit));
+    if let Some(output) = output {
+        output.capture(before_exit);
+    }
     let is_last = launch.assignment.is_last;
     let summary = plan.run(launch, &mut sink).unwrap_or_else(|error| fail(error));
 

@@ -95,7 +95,9 @@ fn take(finished: &Finished, each: Option<&mut EachLine<'_>>) {
         flush();
     }
     if let Some(file) = pending() {
-        each.map(|each| hand_over_lines(file, each));
+        if let Some(each) = each {
+            hand_over_lines(file, each);
+        }
         let _ = fs::ftruncate(file, 0);
     }
 }

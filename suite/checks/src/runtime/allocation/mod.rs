@@ -120,6 +120,8 @@ const CHECKS: &[Check] = unsafe {
             blocks.into_iter().try_for_each(|block| block?.is_aligned(probe, 16))
         }),
         Check::new("malloc-refuses-a-size-that-wraps", &malloc, Spec, |probe| {
+            // A stub refuses every size.
+            Block::patterned(probe, 1)?;
             is_refused(probe, || malloc(NEARLY_SIZE_MAX))
         }),
         Check::new(

@@ -185,6 +185,7 @@ pub const CHECKS: &[Check] = unsafe {
                     (string(ctime(&time)), written(ASCTIME, &split(time + offset)));
                 probe.equal(format_args!("time {time}"), seen, Some(Bytes(wanted.as_bytes())))
             })
-        }),
+        })
+        .needs(&["055-calendar/mktime-fills-in-the-days"]),
     ]
 };
