@@ -2,6 +2,7 @@
 
 mod building;
 mod crashes;
+mod readme;
 mod running;
 mod verdicts;
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use faultpad_tests::{checked_in, faultpad, printed};
 
 use crate::libraries::is_of_a_library;
-use crate::{CONSOLE, HOST, Verdict, section_of, tried, verdicts};
+use crate::{CONSOLE, HOST, section_of, tried, verdicts};
 
 /// A flaw of glibc, to which the loader forwards these too. `docs/text-checks.md` lists it.
 const FLAW_OF_GLIBC: &str = "scanf-refuses-an-unfinished-field";

@@ -35,7 +35,14 @@ fn thousands_of_faults_inside_libc_are_caught_in_one_process() {
 fn a_supervisor_repeats_nothing_and_writes_the_same_report() {
     let supervised = printed(&mut run(&SWEEP), 0);
     assert_whole_sweep(&supervised);
-    assert!(supervised == *IN_PROCESS);
+    // Only a supervisor adds backtraces and output, and times differ from run to run.
+    let is_shared = |line: &&str| {
+        !["OBS|frame|", "OBS|output|", "OBS|time|"].iter().any(|kind| line.starts_with(kind))
+    };
+    let [supervised, in_process] =
+        [&supervised, &*IN_PROCESS].map(|report| Vec::from_iter(report.lines().filter(is_shared)));
+    assert_eq!(supervised.iter().zip(&in_process).find(|(a, b)| a != b), None);
+    assert_eq!(supervised.len(), in_process.len());
 }
 
 #[test]
@@ -79,7 +86,9 @@ fn pretty_gives_a_line_for_each_function_and_calls_a_fault_an_observation() {
     let sums = Vec::from_iter(lines.filter(|line| line.starts_with("sweep ")));
     assert_eq!(sums.len(), functions(&cases).len());
     assert!(sums.iter().any(|line| line == "sweep strlen 10 cases: 6 returned, 4 faulted"));
-    assert!(shown.lines().count() < sums.len() + 35, "{shown}");
+    let (_, sites) = shown.split_once("Where sweeps faulted (").unwrap();
+    let sites: usize = sites.split_once(')').unwrap().0.parse().unwrap();
+    assert!(shown.lines().count() < sums.len() + sites + 12, "{shown}");
     let total = format!("{} of {} cases faulted. {notice}", count(&cases, "crash"), cases.len());
     assert!(shown.contains(&total), "{shown}");
 }

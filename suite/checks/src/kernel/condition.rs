@@ -103,7 +103,8 @@ const CHECKS: &[Check] = unsafe {
             Spec,
             |probe| {
                 let attributes = attributes(probe)?;
-                must!(probe, pthread_condattr_setclock(attributes, ABI.CLOCK_MONOTONIC));
+                let (set, get) = (&pthread_condattr_setclock, &pthread_condattr_getclock);
+                keeps(probe, attributes, set, get, [ABI.CLOCK_MONOTONIC])?;
                 runs_out(probe, condition(probe, Some(attributes))?, ABI.CLOCK_MONOTONIC)
             },
         )
