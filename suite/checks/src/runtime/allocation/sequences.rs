@@ -268,6 +268,10 @@ pub const CHECKS: &[Check] = unsafe {
         Check::with_data("malloc_usable_size-can-all-be-used", &malloc_usable_size, Derived, &Call::UsableSize, follows_the_model)
             .needs(MODELLED),
         Check::new("malloc-serves-threads-at-once", &malloc, Spec, |probe| {
+            // A stub gives no block whose mark could be lost.
+            let block = malloc(1);
+            probe.equal("malloc(1) gives null", block.is_null(), false)?;
+            free(block);
             let workers = [1, 2, 3].map(|mark| probe.worker(move || churn(mark)));
             workers.into_iter().try_for_each(|worker| {
                 probe.equal("a thread's blocks kept their marks", worker?.returns_within(PATIENCE)?, true)
