@@ -1,4 +1,4 @@
-//! A [`program`](crate::program) that its user starts. It leaves the options, the supervision and
+//! A [`program`] that its user starts. It leaves the options, the supervision and
 //! the views to the `faultpad` command, which it starts like this:
 //!
 //! ```text
@@ -8,7 +8,7 @@
 //! For a supervised run the command replaces this process, and `DESCRIPTORS` is empty. A run with no
 //! supervisor stays in this process, where a debugger has its breakpoints. The command is then a
 //! child, and `DESCRIPTORS` is `FILE,SOCKET`. It writes the option words to the file, exits with
-//! [`READY`], and leaves a process that takes the records from the socket.
+//! `READY`, and leaves a process that takes the records from the socket.
 
 #![allow(unsafe_code)]
 
