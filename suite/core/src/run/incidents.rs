@@ -27,7 +27,14 @@ impl Run<'_> {
     pub(super) fn report_incidents(&mut self) -> Result<(), WriteError> {
         while let Some(late) = take_late_fault() {
             let mut ids = self.plan.index.group_at(late.position).ids();
-            self.incident(Some(ids.at(late.position)), IncidentKind::LateFault, late.fault)?;
+            let (id, kind) = (Some(ids.at(late.position)), IncidentKind::LateFault);
+            match late.fault {
+                Ok(fault) => self.incident(id, kind, fault)?,
+                Err(failure) => {
+                    self.score.incident(id);
+                    self.writer.incident(id, kind, Loss::Unknown, None, failure)?;
+                }
+            }
         }
         let now = Counters::now();
         let before = core::mem::replace(&mut self.counters, now);

@@ -105,7 +105,15 @@ impl Probe {
 
     pub(crate) fn judge(&self, status: Status, value: Option<u64>, detail: impl Display) -> Stop {
         self.children.forward(status, value, &detail);
-        self.verdict.judge(status, value, detail, None);
+        let is_first_failure = status == Status::Fail
+            && !matches!(self.verdict.status(), Status::Fail | Status::Crash);
+        self.verdict.judge(status, value, &detail, None);
+        if is_first_failure
+            && self.is_finished()
+            && let Ok(text) = self.memory.store(crate::text::detail(detail))
+        {
+            self.record_late(Err(text));
+        }
         Stop(())
     }
 
@@ -178,10 +186,19 @@ impl Probe {
     pub(super) fn record_fault(&self, fault: Fault, on_worker: bool) {
         let place = if on_worker { ", on a worker" } else { "" };
         self.crash(fault, format_args!("{}{place}", repeatable(fault)));
-        // `finish` sets the bit and then reads the verdict, so one of us sees the other's write.
-        if self.workers.load(SeqCst) & FINISHED != 0
-            && let Ok(node) =
-                self.memory.store(Node::new(LateFault { position: self.position, fault }))
+        if self.is_finished() {
+            self.record_late(Ok(fault));
+        }
+    }
+
+    /// Ask after changing the verdict. `finish` sets the bit and then reads the verdict, so one of
+    /// the two threads sees the other's write.
+    fn is_finished(&self) -> bool {
+        self.workers.load(SeqCst) & FINISHED != 0
+    }
+
+    fn record_late(&self, fault: Result<Fault, &'static str>) {
+        if let Ok(node) = self.memory.store(Node::new(LateFault { position: self.position, fault }))
         {
             LATE_FAULTS.push(node);
         }
@@ -284,13 +301,13 @@ impl<F: FnOnce() + Send> Cleanup for SpinMutex<Option<F>> {
     }
 }
 
-/// The fault of a worker whose check had finished.
+/// The fault or failure of a worker whose check had finished.
 #[derive(Clone, Copy, Debug)]
 pub struct LateFault {
     /// That check's position in its suite.
     pub position: usize,
-    /// The fault.
-    pub fault: Fault,
+    /// The fault, or else the detail of a failure that the check's result lacks.
+    pub fault: Result<Fault, &'static str>,
 }
 
 static LATE_FAULTS: List<LateFault> = List::new();

@@ -133,6 +133,30 @@ fn time_in_which_the_process_was_stopped_does_not_count() {
 }
 
 #[test]
+fn a_worker_that_fails_after_its_check_has_passed_fails_the_run() {
+    static GO: AtomicBool = AtomicBool::new(false);
+    let report = run(
+        suite![
+            check("leaves-a-worker", |probe| {
+                let late = |probe: &Probe| (block_until(&GO), probe.fail::<()>("too late")).1;
+                // SAFETY: the call owns nothing.
+                unsafe { probe.start_worker(late) }.map(drop)
+            }),
+            check("releases-it", |probe| {
+                let before = threads();
+                GO.store(true, SeqCst);
+                probe.eventually("it has ended", || threads() < before)
+            }),
+        ],
+        &[],
+    );
+    report.assert_ended_with("pass pass");
+    let incident = ["100-test/leaves-a-worker", "late-fault", "unknown", "", "too late"];
+    assert_eq!(report.records("incident"), [incident]);
+    assert_eq!(report.status.code(), Some(1));
+}
+
+#[test]
 fn a_late_fault_is_a_record_of_its_own_and_touches_no_other_stack() {
     static GO: AtomicBool = AtomicBool::new(false);
     let report = run(
